@@ -1,0 +1,7 @@
+"""The chat model, and what goes into its prompt."""
+
+from pydantic import BaseModel
+
+
+class AssistantSettings(BaseModel):
+    pass

@@ -1,0 +1,7 @@
+"""Notifications and catching up."""
+
+from pydantic import BaseModel
+
+
+class AttentionSettings(BaseModel):
+    pass

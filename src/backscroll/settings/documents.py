@@ -1,0 +1,7 @@
+"""How documents are searched."""
+
+from pydantic import BaseModel
+
+
+class DocumentSettings(BaseModel):
+    pass

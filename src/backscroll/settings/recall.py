@@ -1,0 +1,7 @@
+"""How messages are searched."""
+
+from pydantic import BaseModel
+
+
+class RecallSettings(BaseModel):
+    pass

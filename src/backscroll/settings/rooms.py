@@ -1,0 +1,7 @@
+"""Group rooms."""
+
+from pydantic import BaseModel
+
+
+class RoomSettings(BaseModel):
+    pass

@@ -1,0 +1,7 @@
+"""The HTTP server."""
+
+from pydantic import BaseModel
+
+
+class ServerSettings(BaseModel):
+    pass

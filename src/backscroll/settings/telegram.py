@@ -1,0 +1,7 @@
+"""The Telegram bot."""
+
+from pydantic import BaseModel
+
+
+class TelegramSettings(BaseModel):
+    pass
