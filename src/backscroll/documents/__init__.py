@@ -1,0 +1,5 @@
+"""Collections of documents: reading files, chunking them, and search that follows a dialogue."""
+
+from backscroll.documents.model import DEFAULT_COLLECTION, Document, Passage, Section
+
+__all__ = ["DEFAULT_COLLECTION", "Document", "Passage", "Section"]
