@@ -1,0 +1,26 @@
+"""What a user's own embedder or reranker has to offer."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from numpy.typing import ArrayLike
+
+
+class Embedder(Protocol):
+    """Turns texts into vectors. It may be called from several threads at once.
+
+    It may also have `query_prefix`, `document_prefix` and `batch_size`. A ValueError from `embed`
+    blames the texts, which are then tried one by one; any other error means "try later".
+    """
+
+    @property
+    def name(self) -> str:
+        """Stored with each vector. It must change whenever the vectors would."""
+
+    def embed(self, texts: list[str], /) -> ArrayLike:
+        """One vector for each text, in order."""
+
+
+class Reranker(Protocol):
+    def rerank(self, query: str, texts: Sequence[str], /) -> Sequence[float]:
+        """One score for each text, in order. Higher is better."""

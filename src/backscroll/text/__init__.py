@@ -1,0 +1,1 @@
+"""Pure functions of text: terms, pieces, dates, token counts and excerpts."""
