@@ -1,0 +1,185 @@
+"""The message log."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from backscroll.errors import InputError, TooLargeError
+from backscroll.messages import MAX_TEXT_BYTES, Message, Source, from_micros, to_micros
+from backscroll.store import units
+from backscroll.store.database import Row, Sql
+from backscroll.store.shelves import BEGINNING, Locked, Shelf
+from backscroll.store.units import Unit
+
+FIELDS = (
+    *("seq", "id", "sender", "name", "role", "sent_at", "edited_at"),
+    *("reply_to", "thread", "imported", "extra", "text"),
+)
+COLUMNS = ", ".join(FIELDS)
+PAGE = 1000
+
+Analysed = tuple[Message, Sequence[Unit]]
+
+
+def to_message(row: Row, conversation: str) -> Message:
+    """From a row of `COLUMNS`."""
+    seq, id, sender, name, role, sent_at, edited_at, reply_to, thread, imported, extra, text = row
+    more = json.loads(extra) if extra else {}
+    return Message(
+        text=text,
+        conversation=conversation,
+        sender=sender,
+        id=id,
+        name=name,
+        role=role,
+        sent_at=from_micros(sent_at),
+        edited_at=None if edited_at is None else from_micros(edited_at),
+        reply_to=reply_to,
+        thread=thread,
+        mentions=more.get("mentions", ()),
+        metadata=more.get("metadata", {}),
+        sources=[to_source(source) for source in more.get("sources", ())],
+        imported=bool(imported),
+        seq=seq,
+    )
+
+
+def to_source(fields: dict[str, Any]) -> Source:
+    span = fields.get("span")
+    return Source(**fields | {"span": span and tuple(span)})
+
+
+def _to_row(m: Message) -> Row:
+    edited_at = m.edited_at and to_micros(m.edited_at)
+    who, when = (m.sender, m.name, m.role), (to_micros(m.sent_at), edited_at)
+    return (m.seq, m.id, *who, *when, m.reply_to, m.thread, bool(m.imported), _extra(m), m.text)
+
+
+def _extra(message: Message) -> str | None:
+    if not (message.mentions or message.metadata or message.sources):
+        return None
+    extra = {
+        "mentions": message.mentions,
+        "metadata": dict(message.metadata),
+        "sources": [asdict(source) for source in message.sources],
+    }
+    try:
+        encoded = json.dumps({k: v for k, v in extra.items() if v}, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"The metadata of {message.id!r} must be JSON: {error}.") from None
+    if len(encoded) > MAX_TEXT_BYTES:
+        raise TooLargeError(f"The metadata of {message.id!r} is over a message's size: trim it.")
+    return encoded
+
+
+def select(sql: Sql, shelf: Shelf | Locked, rest: str, /, **params: Any) -> list[Message]:
+    """A shelf's messages, cut at its `since`. `rest` continues the WHERE clause."""
+    since = shelf.since if isinstance(shelf, Shelf) else BEGINNING
+    cut = "" if since == BEGINNING else "AND sent_at + 0 >= :since"  # `+ 0`: not a reason to index
+    query = f"SELECT {COLUMNS} FROM messages WHERE shelf = :shelf {cut} {rest}"
+    return [
+        to_message(row, shelf.id) for row in sql.rows(query, shelf=shelf.key, since=since, **params)
+    ]
+
+
+def by_seq(sql: Sql, shelf: Shelf | Locked, seqs: Collection[int]) -> dict[int, Message]:
+    return {m.seq: m for m in select(sql, shelf, "AND seq IN :seqs", seqs=list(seqs))}
+
+
+def by_id(sql: Sql, shelf: Shelf | Locked, ids: Collection[str]) -> dict[str, Message]:
+    return {m.id: m for m in select(sql, shelf, "AND id IN :ids", ids=list(ids))}
+
+
+def latest(
+    sql: Sql,
+    shelf: Shelf,
+    *,
+    limit: int | None,
+    before: Message | None = None,
+    thread: str | None = None,
+) -> list[Message]:
+    """The last messages, oldest first. `before` may be a message that is not stored yet."""
+    return _walk(sql, shelf, before, limit, thread, "<", "DESC")[::-1]
+
+
+def following(
+    sql: Sql, shelf: Shelf, *, limit: int | None, after: Message | None, thread: str | None = None
+) -> list[Message]:
+    return _walk(sql, shelf, after, limit, thread, ">", "ASC")
+
+
+def _walk(
+    sql: Sql,
+    shelf: Shelf,
+    start: Message | None,
+    limit: int | None,
+    thread: str | None,
+    side: str,
+    direction: str,
+) -> list[Message]:
+    return select(
+        sql,
+        shelf,
+        f"""{f"AND (sent_at, seq) {side} (:sent_at, :seq)" if start else ""}
+            {"" if thread is None else "AND thread = :thread"}
+            ORDER BY sent_at {direction}, seq {direction}
+            {"" if limit is None else "LIMIT :limit"}""",
+        sent_at=start and to_micros(start.sent_at),
+        seq=start and (start.seq or -BEGINNING),
+        thread=thread,
+        limit=limit,
+    )
+
+
+def arrived(sql: Sql, shelf: Shelf | Locked, *, after: int, limit: int = PAGE) -> list[Message]:
+    """In order of arrival, from the seq after `after`."""
+    rest = "AND seq > :after ORDER BY seq LIMIT :limit"
+    return select(sql, shelf, rest, after=after, limit=limit)
+
+
+def pages(sql: Sql, shelf: Shelf | Locked) -> Iterator[list[Message]]:
+    after = 0
+    while page := arrived(sql, shelf, after=after):
+        after = page[-1].seq
+        yield page
+
+
+def append(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> None:
+    """Store new messages with their units, and give each its `seq`."""
+    rows = []
+    spans = units.write(sql, shelf, [pieces for _, pieces in batch])
+    for (message, _), span in zip(batch, spans, strict=True):
+        message.seq = span.start
+        rows.append((shelf.key, span.start, span[-1], *_to_row(message)))
+    sql.insert("messages", ("shelf", "first_unit", "last_unit", *FIELDS), rows)
+    if live := [message.seq for message, _ in batch if not message.imported]:
+        sql.run("UPDATE shelves SET last_live = :seq WHERE key = :key", seq=live[-1], key=shelf.key)
+
+
+def replace(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> None:
+    """Overwrite stored messages, each found by its `seq`, and their units."""
+    seqs = [message.seq for message, _ in batch]
+    old = _unit_spans(sql, shelf, seqs)
+    spans = units.write(sql, shelf, [pieces for _, pieces in batch], seqs)
+    units.carry_vectors(sql, shelf, old, spans)
+    units.remove(sql, shelf, old)
+    changes = ", ".join(f"{name} = :{name}" for name in ("first_unit", "last_unit", *FIELDS[2:]))
+    sql.many(
+        f"UPDATE messages SET {changes} WHERE shelf = :shelf AND seq = :seq",
+        (
+            dict(zip(FIELDS, _to_row(message), strict=True))
+            | {"shelf": shelf.key, "first_unit": span.start, "last_unit": span[-1]}
+            for (message, _), span in zip(batch, spans, strict=True)
+        ),
+    )
+
+
+def delete(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> None:
+    units.remove(sql, shelf, _unit_spans(sql, shelf, seqs))
+    sql.run("DELETE FROM messages WHERE shelf = :key AND seq IN :seqs", key=shelf.key, seqs=seqs)
+
+
+def _unit_spans(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> list[range]:
+    query = "SELECT first_unit, last_unit FROM messages WHERE shelf = :shelf AND seq IN :seqs"
+    return [range(first, last + 1) for first, last in sql.rows(query, shelf=shelf.key, seqs=seqs)]

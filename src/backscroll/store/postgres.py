@@ -1,0 +1,235 @@
+"""The shared store: Postgres with pgvector, in a schema of Backscroll's own."""
+
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool
+
+from backscroll.errors import InputError, StoreError
+from backscroll.store.database import Database, Row, Sql, digest
+
+SCHEMA = "backscroll"
+CONNECT_SECONDS = 10
+COPY_FROM_ROWS = 8  # below this, COPY's extra round trips cost more than it saves
+HNSW_MOST_DIMENSIONS = 4000
+HNSW_WIDEST_SEARCH = 1000
+
+# HNSW indexes this function of the int8 column, so no vector is stored in a second form.
+AS_HALFVEC = """
+    CREATE OR REPLACE FUNCTION as_halfvec(int8s BYTEA) RETURNS halfvec
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+    RETURN ARRAY(
+        SELECT (get_byte(int8s, i) # 128) - 128 FROM generate_series(0, length(int8s) - 1) AS i
+    )::halfvec
+"""
+
+
+@lru_cache(maxsize=1024)
+def translate(query: str) -> str:
+    query = re.sub(r"\bNOT IN (:\w+)", r"<> ALL(\1)", query.replace("%", "%%"))
+    query = re.sub(r"\bIN (:\w+)", r"= ANY(\1)", query)
+    return re.sub(r"(?<![:\w]):([A-Za-z_]\w*)", r"%(\1)s", query)
+
+
+def bind(params: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: list(value) if isinstance(value, tuple | set) else value
+        for name, value in params.items()
+    }
+
+
+class PostgresSql(Sql):
+    def __init__(self, connection: psycopg.Connection[Row]) -> None:
+        self.connection = connection
+
+    def rows(self, query: str, /, **params: Any) -> list[Row]:
+        return self.connection.execute(translate(query), bind(params), binary=True).fetchall()
+
+    def run(self, query: str, /, **params: Any) -> int:
+        return self.connection.execute(translate(query), bind(params)).rowcount
+
+    def many(self, query: str, params: Iterable[dict[str, Any]]) -> None:
+        if bound := [bind(each) for each in params]:
+            self.connection.cursor().executemany(translate(query), bound)
+
+    def insert(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        target = f"{table} ({', '.join(columns)})"
+        if len(rows) < COPY_FROM_ROWS:
+            query = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})"
+            for row in rows:
+                self.connection.execute(query, row)
+            return
+        with self.connection.cursor().copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def script(self, statements: str) -> None:
+        self.connection.execute(statements)
+
+    def tables(self) -> list[str]:
+        query = "SELECT tablename FROM pg_tables WHERE schemaname = :schema"
+        return self.column(query, schema=SCHEMA)
+
+
+class Postgres(Database):
+    def __init__(self, url: str, *, pool_size: int) -> None:
+        try:
+            parts = conninfo_to_dict(url)
+        except psycopg.Error:  # its message would quote the password
+            raise InputError("Write the URL as postgresql://user:password@host/database.") from None
+        self.name = f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"
+        options: dict[str, Any] = {"autocommit": True, "connect_timeout": CONNECT_SECONDS}
+        # A pool would hide why the first connection failed.
+        with self._explained(), psycopg.connect(url, **options) as connection:
+            self._open(connection)
+        self._pool = ConnectionPool(
+            url,
+            kwargs=options,
+            min_size=1,
+            max_size=pool_size,
+            timeout=CONNECT_SECONDS,
+            reconnect_timeout=CONNECT_SECONDS,
+            configure=configure,
+            check=ConnectionPool.check_connection,
+            open=True,
+        )
+
+    def _open(self, connection: psycopg.Connection[Row]) -> None:
+        sql = PostgresSql(connection)
+        configure(connection)
+        with connection.transaction():
+            sql.run("SELECT pg_advisory_xact_lock(:lock)", lock=digest(SCHEMA))
+            if self._pending_migrations(sql):
+                create_schema(sql)
+                configure(connection)
+                self._migrate(sql)
+                sql.script(AS_HALFVEC)
+
+    @contextmanager
+    def read(self) -> Iterator[PostgresSql]:
+        with self._explained(), self._pool.connection() as connection:
+            yield PostgresSql(connection)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[PostgresSql]:
+        with self.write() as sql:
+            sql.script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield sql
+
+    @contextmanager
+    def write(self) -> Iterator[PostgresSql]:
+        with self.read() as sql, sql.connection.transaction():
+            yield sql
+
+    def index_vectors(self, shelf: int, model: int) -> None:
+        """One index a shelf: filters apply after HNSW, so a shared index would starve a scope."""
+        name, rows = hnsw_name(shelf, model), hnsw_rows(shelf, model)
+        with self.read() as sql:
+            size = sql.value(f"SELECT length(vector) FROM vectors WHERE {rows} LIMIT 1")
+            if not size or size > HNSW_MOST_DIMENSIONS or is_valid(sql, name):
+                return
+            if not sql.value("SELECT pg_try_advisory_lock(:lock)", lock=digest(name)):
+                return
+            try:
+                sql.script(f"DROP INDEX CONCURRENTLY IF EXISTS {name}")  # an interrupted build's
+                sql.script("SET maintenance_work_mem = '512MB'")
+                sql.script(
+                    f"CREATE INDEX CONCURRENTLY {name} ON vectors "
+                    f"USING hnsw ((as_halfvec(vector)::halfvec({size})) halfvec_cosine_ops) "
+                    f"WHERE {rows}"
+                )
+            finally:
+                sql.run("SELECT pg_advisory_unlock(:lock)", lock=digest(name))
+
+    def nearest(self, shelf: int, model: int, vector: bytes, count: int) -> list[int] | None:
+        with self.write() as sql:
+            if count > HNSW_WIDEST_SEARCH or not is_valid(sql, hnsw_name(shelf, model)):
+                return None
+            sql.script(
+                f"SET LOCAL hnsw.ef_search = {max(count, 100)}; SET LOCAL enable_sort = off;"
+                "SET LOCAL hnsw.iterative_scan = relaxed_order"
+            )
+            halfvec = f"halfvec({len(vector)})"
+            return sql.column(
+                f"SELECT unit FROM vectors WHERE {hnsw_rows(shelf, model)} "
+                f"ORDER BY as_halfvec(vector)::{halfvec} <=> CAST(:near AS {halfvec}) LIMIT :count",
+                near=str(array("b", vector).tolist()),
+                count=count,
+            )
+
+    def size(self) -> int:
+        with self.read() as sql:
+            query = """SELECT sum(pg_total_relation_size(oid)) FROM pg_class
+                       WHERE relnamespace = to_regnamespace(:schema) AND relkind = 'r'"""
+            return int(sql.value(query, schema=SCHEMA))
+
+    def close(self) -> None:
+        self._pool.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.errors.InsufficientPrivilege as error:
+            raise StoreError(
+                f"Postgres refused: {summary(error)}. As its administrator, run "
+                f"`CREATE SCHEMA IF NOT EXISTS {SCHEMA}; GRANT ALL ON SCHEMA {SCHEMA} TO <role>; "
+                f"GRANT ALL ON ALL TABLES IN SCHEMA {SCHEMA} TO <role>`."
+            ) from error
+        except psycopg.Error as error:
+            # The cause is left out of tracebacks, as its detail can quote a row.
+            raise StoreError(f"Postgres at {self.name} failed: {summary(error)}") from None
+
+
+def configure(connection: psycopg.Connection[Row]) -> None:
+    PostgresSql(connection).run(
+        """SELECT set_config('search_path', concat_ws(', ', CAST(:schema AS TEXT), (
+                      SELECT extnamespace::regnamespace FROM pg_extension WHERE extname = 'vector'
+                  )), false),
+                  set_config('default_transaction_isolation', 'read committed', false),
+                  set_config('jit', 'off', false)""",
+        schema=SCHEMA,
+    )
+
+
+def create_schema(sql: PostgresSql) -> None:
+    # `IF NOT EXISTS` would ask for privileges that a prepared database does not need.
+    if not sql.value("SELECT to_regnamespace(:schema) IS NOT NULL", schema=SCHEMA):
+        sql.script(f"CREATE SCHEMA {SCHEMA}")
+    if not sql.value("SELECT has_schema_privilege(:schema, 'CREATE')", schema=SCHEMA):
+        raise psycopg.errors.InsufficientPrivilege(f"permission denied for schema {SCHEMA}")
+    installed = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
+    if not sql.value(installed):
+        try:
+            sql.script(f"CREATE EXTENSION vector SCHEMA {SCHEMA}")
+        except psycopg.DatabaseError as error:
+            raise StoreError(
+                f"pgvector is not ready ({summary(error)}): install it on the server, then run "
+                "`CREATE EXTENSION vector` in this database as a superuser."
+            ) from error
+    if tuple(map(int, sql.value(installed).split(".")[:2])) < (0, 8):
+        raise StoreError("pgvector must be 0.8 or later: run `ALTER EXTENSION vector UPDATE`.")
+
+
+def summary(error: psycopg.Error) -> str:
+    return error.diag.message_primary or str(error).partition("\n")[0]
+
+
+def hnsw_name(shelf: int, model: int) -> str:
+    return f"vectors_near_{shelf:d}_{model:d}"
+
+
+def hnsw_rows(shelf: int, model: int) -> str:
+    """Spelled out, because the planner matches a partial index against constants only."""
+    return f"shelf = {shelf:d} AND model = {model:d} AND vector IS NOT NULL"
+
+
+def is_valid(sql: Sql, index: str) -> bool:
+    query = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(:index)"
+    return bool(sql.value(query, index=index))
