@@ -11,6 +11,7 @@ from array import array
 
 from backscroll.text.folding import lower
 from backscroll.text.identifiers import EXACT, identifier_terms, phone_terms
+from backscroll.text.memo import WordMemo
 from backscroll.text.words import LOOSE, WORD, word_terms
 
 VERSION = 1  # raise it with any change to what `terms` returns, so that stores are analysed anew
@@ -61,16 +62,4 @@ def _chunk_terms(chunk: str) -> list[str]:
     return words + identifier_terms(chunk) + [LOOSE + emoji for emoji in _EMOJI.findall(chunk)]
 
 
-class _PackedIds(dict[str, bytes]):
-    """The ids of the short chunks seen lately. It lives in memory only, and is bounded."""
-
-    def __missing__(self, chunk: str) -> bytes:
-        packed = array("I", map(term_id, _chunk_terms(chunk))).tobytes()
-        if len(chunk) <= 32:
-            if len(self) >= 60_000:
-                self.clear()
-            self[chunk] = packed
-        return packed
-
-
-_packed_ids = _PackedIds()
+_packed_ids = WordMemo(lambda chunk: array("I", map(term_id, _chunk_terms(chunk))).tobytes())

@@ -1,0 +1,76 @@
+"""Token counts for a chat model whose tokenizer is unknown: an upper bound, tight for English.
+
+No tokenizer spends more than a token on a byte, so that is the price of anything unfamiliar.
+`single_tokens.txt` lists the words that, after a space, are one token in each of GPT-2's,
+SmolLM2's and T5's vocabularies, which are smaller than those of today's chat models.
+"""
+
+import bisect
+import functools
+import math
+import re
+from pathlib import Path
+
+from backscroll.text.memo import WordMemo
+
+_PART = re.compile(r"[A-Z]?[a-z]+|[а-я]+|[ء-ي]+|[^A-Za-zа-яء-ي]+|[A-Z]")
+_ENDINGS = {"s", "es", "d", "ed", "ing", "ly", "er", "ers", "al", "ness", "ment", "ful", "less"}
+_CLITICS = {"s", "t", "m", "d", "ll", "re", "ve"}
+_LONGEST_TOKEN = 20  # characters, with the space before it
+_LATIN_LETTER = 0.75  # random letters cost about 0.6
+_CYRILLIC_OR_ARABIC_LETTER = 1.4  # of their two bytes
+
+
+def count(text: str) -> int:
+    """Joining texts with a line break costs the sum of their counts, plus one."""
+    first, *others = text.split(" ")
+    return _cost(first, after_space=False) + sum(map(_after_space.__getitem__, others))
+
+
+def fits(text: str, tokens: int) -> bool:
+    """Like comparing with `count`, but quick however long the text."""
+    return len(text) <= tokens * _LONGEST_TOKEN and count(text) <= tokens
+
+
+def truncate(text: str, tokens: int) -> str:
+    """A beginning of the text that fits, ending with a whole word where it can."""
+    if fits(text, tokens):
+        return text
+    head = text[: max(0, tokens) * _LONGEST_TOKEN]
+    end = bisect.bisect_right(range(len(head) + 1), tokens, key=lambda n: count(head[:n])) - 1
+    space = text.rfind(" ", max(0, end - _LONGEST_TOKEN), end + 1)
+    return text[: space if space > 0 else max(0, end)]
+
+
+@functools.cache
+def _single_tokens() -> frozenset[str]:
+    return frozenset(Path(__file__).with_name("single_tokens.txt").read_text().split())
+
+
+def _cost(chunk: str, *, after_space: bool) -> int:
+    # A space is part of the token for the Latin letters after it, and otherwise one of its own.
+    total = int(after_space and not (chunk[:1].isascii() and chunk[:1].isalpha()))
+    for part in _PART.findall(chunk):
+        total += _part_cost(part, after_space=after_space)
+        after_space = False
+    return total
+
+
+def _part_cost(part: str, *, after_space: bool) -> int:
+    if "а" <= part[0] <= "я" or "ء" <= part[0] <= "ي":
+        return math.ceil(len(part) * _CYRILLIC_OR_ARABIC_LETTER)
+    if not (part.isascii() and part.isalpha()):
+        return len(part.encode(errors="replace"))
+    if part in _CLITICS:
+        return 1
+    spelled_out = math.ceil(len(part) * _LATIN_LETTER)
+    words = _single_tokens()
+    if part in words:
+        return 1 if after_space else min(spelled_out, 2 + len(part) // 7)
+    inflected = any(part[-n:] in _ENDINGS and part[:-n] in words for n in (1, 2, 3, 4))
+    if inflected or part.lower() in words:
+        return min(spelled_out, 3 + len(part) // 9)
+    return spelled_out
+
+
+_after_space = WordMemo(functools.partial(_cost, after_space=True))
