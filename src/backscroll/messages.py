@@ -38,6 +38,7 @@ class Source:
     section: str | None = None
     span: tuple[int, int] | None = None  # the quoted characters
     marker: str | None = None  # how the reply refers to it
+    digest: str | None = None  # of a cited passage, to notice that it has changed
 
 
 @dataclass(slots=True, kw_only=True)

@@ -64,8 +64,11 @@ class Database(ABC):
         """All statements see the same moment."""
 
     @abstractmethod
-    def write(self) -> AbstractContextManager[Sql]:
-        """One transaction, durable once the block ends. Do not nest these."""
+    def write(self, *, alone: bool = False) -> AbstractContextManager[Sql]:
+        """One transaction, durable once the block ends. Do not nest these.
+
+        With `alone`, no other write runs meanwhile: for changes that no shelf's lock covers.
+        """
 
     @abstractmethod
     def size(self) -> int:
@@ -78,8 +81,8 @@ class Database(ABC):
         """Clear deleted words out of the database's files. False if some may remain."""
         return False
 
-    def index_vectors(self, shelf: int, model: int) -> None:  # noqa: B027
-        """Prepare `nearest` for a shelf whose vectors do not fit the cache."""
+    def index_vectors(self, model: int, *, over_bytes: int) -> None:  # noqa: B027
+        """Prepare `nearest` for the shelves whose vectors do not fit the cache."""
 
     def nearest(self, shelf: int, model: int, vector: bytes, count: int) -> list[int] | None:
         """Units near an int8 vector, or None where the caller has to scan for them."""

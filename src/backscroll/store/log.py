@@ -145,8 +145,8 @@ def pages(sql: Sql, shelf: Shelf | Locked) -> Iterator[list[Message]]:
         yield page
 
 
-def append(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> None:
-    """Store new messages with their units, and give each its `seq`."""
+def append(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> list[range]:
+    """Store new messages with their units, give each its `seq`, and return the units' ids."""
     rows = []
     spans = units.write(sql, shelf, [pieces for _, pieces in batch])
     for (message, _), span in zip(batch, spans, strict=True):
@@ -155,12 +155,13 @@ def append(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> None:
     sql.insert("messages", ("shelf", "first_unit", "last_unit", *FIELDS), rows)
     if live := [message.seq for message, _ in batch if not message.imported]:
         sql.run("UPDATE shelves SET last_live = :seq WHERE key = :key", seq=live[-1], key=shelf.key)
+    return spans
 
 
 def replace(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> None:
     """Overwrite stored messages, each found by its `seq`, and their units."""
     seqs = [message.seq for message, _ in batch]
-    old = _unit_spans(sql, shelf, seqs)
+    old = unit_spans(sql, shelf, seqs)
     spans = units.write(sql, shelf, [pieces for _, pieces in batch], seqs)
     units.carry_vectors(sql, shelf, old, spans)
     units.remove(sql, shelf, old)
@@ -176,10 +177,50 @@ def replace(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> None:
 
 
 def delete(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> None:
-    units.remove(sql, shelf, _unit_spans(sql, shelf, seqs))
+    """The files that they carried go with them."""
+    units.remove(sql, shelf, unit_spans(sql, shelf, seqs))
+    files = "DELETE FROM shelves WHERE parent = :key AND parent_item IN :seqs"
+    sql.run(files, key=shelf.key, seqs=seqs)
     sql.run("DELETE FROM messages WHERE shelf = :key AND seq IN :seqs", key=shelf.key, seqs=seqs)
 
 
-def _unit_spans(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> list[range]:
+def unit_spans(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> list[range]:
     query = "SELECT first_unit, last_unit FROM messages WHERE shelf = :shelf AND seq IN :seqs"
     return [range(first, last + 1) for first, last in sql.rows(query, shelf=shelf.key, seqs=seqs)]
+
+
+def written_by(sql: Sql, shelf: Locked, sender: str) -> list[int]:
+    query = "SELECT seq FROM messages WHERE shelf = :shelf AND sender = :sender ORDER BY seq"
+    return sql.column(query, shelf=shelf.key, sender=sender)
+
+
+def sent_before(sql: Sql, shelf: Locked, moment: int) -> list[int]:
+    query = "SELECT seq FROM messages WHERE shelf = :shelf AND sent_at < :moment LIMIT :page"
+    return sql.column(query, shelf=shelf.key, moment=moment, page=PAGE)
+
+
+def ids(sql: Sql, shelf: Locked, seqs: Sequence[int] | None = None) -> list[str]:
+    some = "" if seqs is None else "AND seq IN :seqs"
+    query = f"SELECT id FROM messages WHERE shelf = :shelf {some}"
+    return sql.column(query, shelf=shelf.key, seqs=seqs)
+
+
+def direct_replies(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> list[int]:
+    """Assistants' messages that reply to these, or that reply to nothing and come right after."""
+    return sql.column(
+        """SELECT reply.seq FROM messages asked CROSS JOIN messages reply
+           WHERE asked.shelf = :shelf AND asked.seq IN :seqs
+             AND reply.shelf = :shelf AND reply.role = 'assistant' AND reply.reply_to = asked.id
+           UNION
+           SELECT reply.seq FROM messages asked CROSS JOIN messages reply
+           WHERE asked.shelf = :shelf AND asked.seq IN :seqs AND asked.role = 'user'
+             AND reply.shelf = :shelf AND reply.role = 'assistant' AND reply.reply_to IS NULL
+             AND reply.seq = (
+                 SELECT seq FROM messages
+                 WHERE shelf = :shelf AND (sent_at, seq) > (asked.sent_at, asked.seq)
+                   AND COALESCE(thread, '') = COALESCE(asked.thread, '')
+                 ORDER BY sent_at, seq LIMIT 1
+             )""",
+        shelf=shelf.key,
+        seqs=seqs,
+    )

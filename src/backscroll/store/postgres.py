@@ -1,7 +1,6 @@
 """The shared store: Postgres with pgvector, in a schema of Backscroll's own."""
 
 import re
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -12,22 +11,14 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
 from backscroll.errors import InputError, StoreError
+from backscroll.store import hnsw
 from backscroll.store.database import Database, Row, Sql, digest
 
 SCHEMA = "backscroll"
 CONNECT_SECONDS = 10
 COPY_FROM_ROWS = 8  # below this, COPY's extra round trips cost more than it saves
-HNSW_MOST_DIMENSIONS = 4000
-HNSW_WIDEST_SEARCH = 1000
-
-# HNSW indexes this function of the int8 column, so no vector is stored in a second form.
-AS_HALFVEC = """
-    CREATE OR REPLACE FUNCTION as_halfvec(int8s BYTEA) RETURNS halfvec
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-    RETURN ARRAY(
-        SELECT (get_byte(int8s, i) # 128) - 128 FROM generate_series(0, length(int8s) - 1) AS i
-    )::halfvec
-"""
+MIGRATION_LOCK = digest("backscroll migrations")
+WRITE_LOCK = digest("backscroll writes")
 
 
 @lru_cache(maxsize=1024)
@@ -104,12 +95,12 @@ class Postgres(Database):
         sql = PostgresSql(connection)
         configure(connection)
         with connection.transaction():
-            sql.run("SELECT pg_advisory_xact_lock(:lock)", lock=digest(SCHEMA))
+            sql.run("SELECT pg_advisory_xact_lock(:lock)", lock=MIGRATION_LOCK)
             if self._pending_migrations(sql):
                 create_schema(sql)
                 configure(connection)
                 self._migrate(sql)
-                sql.script(AS_HALFVEC)
+                sql.script(hnsw.AS_HALFVEC)
 
     @contextmanager
     def read(self) -> Iterator[PostgresSql]:
@@ -118,50 +109,23 @@ class Postgres(Database):
 
     @contextmanager
     def snapshot(self) -> Iterator[PostgresSql]:
-        with self.write() as sql:
+        with self.read() as sql, sql.connection.transaction():
             sql.script("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             yield sql
 
     @contextmanager
-    def write(self) -> Iterator[PostgresSql]:
+    def write(self, *, alone: bool = False) -> Iterator[PostgresSql]:
         with self.read() as sql, sql.connection.transaction():
+            sql.run(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({WRITE_LOCK})")
             yield sql
 
-    def index_vectors(self, shelf: int, model: int) -> None:
-        """One index a shelf: filters apply after HNSW, so a shared index would starve a scope."""
-        name, rows = hnsw_name(shelf, model), hnsw_rows(shelf, model)
+    def index_vectors(self, model: int, *, over_bytes: int) -> None:
         with self.read() as sql:
-            size = sql.value(f"SELECT length(vector) FROM vectors WHERE {rows} LIMIT 1")
-            if not size or size > HNSW_MOST_DIMENSIONS or is_valid(sql, name):
-                return
-            if not sql.value("SELECT pg_try_advisory_lock(:lock)", lock=digest(name)):
-                return
-            try:
-                sql.script(f"DROP INDEX CONCURRENTLY IF EXISTS {name}")  # an interrupted build's
-                sql.script("SET maintenance_work_mem = '512MB'")
-                sql.script(
-                    f"CREATE INDEX CONCURRENTLY {name} ON vectors "
-                    f"USING hnsw ((as_halfvec(vector)::halfvec({size})) halfvec_cosine_ops) "
-                    f"WHERE {rows}"
-                )
-            finally:
-                sql.run("SELECT pg_advisory_unlock(:lock)", lock=digest(name))
+            hnsw.maintain(sql, model, over_bytes)
 
     def nearest(self, shelf: int, model: int, vector: bytes, count: int) -> list[int] | None:
-        with self.write() as sql:
-            if count > HNSW_WIDEST_SEARCH or not is_valid(sql, hnsw_name(shelf, model)):
-                return None
-            sql.script(
-                f"SET LOCAL hnsw.ef_search = {max(count, 100)}; SET LOCAL enable_sort = off;"
-                "SET LOCAL hnsw.iterative_scan = relaxed_order"
-            )
-            halfvec = f"halfvec({len(vector)})"
-            return sql.column(
-                f"SELECT unit FROM vectors WHERE {hnsw_rows(shelf, model)} "
-                f"ORDER BY as_halfvec(vector)::{halfvec} <=> CAST(:near AS {halfvec}) LIMIT :count",
-                near=str(array("b", vector).tolist()),
-                count=count,
-            )
+        with self.snapshot() as sql:
+            return hnsw.nearest(sql, shelf, model, vector, count)
 
     def size(self) -> int:
         with self.read() as sql:
@@ -219,17 +183,3 @@ def create_schema(sql: PostgresSql) -> None:
 
 def summary(error: psycopg.Error) -> str:
     return error.diag.message_primary or str(error).partition("\n")[0]
-
-
-def hnsw_name(shelf: int, model: int) -> str:
-    return f"vectors_near_{shelf:d}_{model:d}"
-
-
-def hnsw_rows(shelf: int, model: int) -> str:
-    """Spelled out, because the planner matches a partial index against constants only."""
-    return f"shelf = {shelf:d} AND model = {model:d} AND vector IS NOT NULL"
-
-
-def is_valid(sql: Sql, index: str) -> bool:
-    query = "SELECT indisvalid FROM pg_index WHERE indexrelid = to_regclass(:index)"
-    return bool(sql.value(query, index=index))

@@ -1,6 +1,6 @@
 """Shelves: conversations and collections, their locks and their revisions."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -134,3 +134,50 @@ def set_title(sql: Sql, shelf: int, title: str) -> None:
 def delete(sql: Sql, keys: Collection[int]) -> None:
     """All that hangs on them goes too."""
     sql.run("DELETE FROM shelves WHERE key IN :keys", keys=list(keys))
+
+
+def rename(sql: Sql, shelf: Locked, id: str) -> None:
+    sql.run("UPDATE shelves SET id = :id WHERE key = :key", id=id, key=shelf.key)
+
+
+def change_owner(sql: Sql, old: str, new: str) -> None:
+    sql.run("UPDATE shelves SET owner = :new WHERE owner = :old", old=old, new=new)
+
+
+def move_files(sql: Sql, source: int, target: int, seqs: Mapping[int, int]) -> None:
+    """Hang a conversation's files on the same messages in another one."""
+    query = "SELECT key, parent_item FROM shelves WHERE parent = :source"
+    sql.many(
+        "UPDATE shelves SET parent = :target, parent_item = :seq WHERE key = :key",
+        [
+            {"target": target, "seq": seqs[seq], "key": key}
+            for key, seq in sql.rows(query, source=source)
+            if seq in seqs
+        ],
+    )
+
+
+def holding_older(sql: Sql, moment: int) -> list[int]:
+    query = """SELECT key FROM shelves
+               WHERE (SELECT min(sent_at) FROM messages WHERE shelf = key) < :moment"""
+    return sql.column(query, moment=moment)
+
+
+def outdated(sql: Sql, kind: Kind) -> list[Shelf]:
+    """Those whose units an earlier analyser made."""
+    query = """SELECT key, id, revision, owner FROM shelves
+               WHERE kind = :kind AND analyser < :version"""
+    return _readable(sql.rows(query, kind=kind, version=terms.VERSION))
+
+
+def mark_analysed(sql: Sql, shelf: int) -> None:
+    query = "UPDATE shelves SET analyser = :version WHERE key = :key"
+    sql.run(query, version=terms.VERSION, key=shelf)
+
+
+def delete_if_unused(sql: Sql, shelf: Locked) -> None:
+    sql.run(
+        """DELETE FROM shelves WHERE key = :key AND revision = 0 AND title IS NULL
+           AND NOT EXISTS (SELECT 1 FROM members WHERE shelf = :key)""",
+        key=shelf.key,
+    )

@@ -121,7 +121,7 @@ class Sqlite(Database):
             yield sql
 
     @contextmanager
-    def write(self) -> Iterator[SqliteSql]:
+    def write(self, *, alone: bool = False) -> Iterator[SqliteSql]:
         with self._writing, self.read() as sql:
             self._use_wal(sql)
             sql.run("BEGIN IMMEDIATE")  # a read that turns into a write can fail without waiting

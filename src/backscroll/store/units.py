@@ -62,12 +62,14 @@ def remove(sql: Sql, shelf: Locked, spans: Sequence[range]) -> None:
     sql.insert("removals", ("shelf", "revision", "first", "last"), rows)
 
 
-def carry_vectors(sql: Sql, shelf: Locked, old: Sequence[range], new: Sequence[range]) -> None:
+def carry_vectors(
+    sql: Sql, shelf: Locked, old: Sequence[range], new: Sequence[range], source: int | None = None
+) -> None:
     """Give new units the vectors of old ones with the same text, before those are removed."""
     rows = sql.rows(
         """SELECT digest, model, vector FROM vectors
            WHERE shelf = :shelf AND unit IN :units AND vector IS NOT NULL""",
-        shelf=shelf.key,
+        shelf=source or shelf.key,
         units=[id for span in old for id in span],
     )
     known: dict[int, dict[int, bytes]] = {}

@@ -54,6 +54,7 @@ CREATE TABLE backlog (
     sent_at BIGINT NOT NULL,
     digest BIGINT NOT NULL,
     leased_until BIGINT NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,  -- after one, leased_until is the time of the next try
     PRIMARY KEY (shelf, unit, model),
     FOREIGN KEY (shelf, unit) REFERENCES units ON DELETE CASCADE
 ) /* clustered */;
