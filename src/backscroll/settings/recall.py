@@ -1,7 +1,15 @@
 """How messages are searched."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 
 class RecallSettings(BaseModel):
-    pass
+    min_similarity: float = Field(
+        default=0.3,
+        ge=-1,
+        le=1,
+        description="Least cosine at which meaning alone brings a message into a prompt.",
+    )
+    rerank_depth: int = Field(
+        default=25, ge=1, le=1000, description="How many of the best hits a reranker reads."
+    )

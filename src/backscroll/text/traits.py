@@ -17,6 +17,7 @@ PROPER_NOUN = 1 << 10
 REACTION = 1 << 11  # opens with thanks, praise or agreement
 POSSESSIVE = 1 << 12  # "my", "our"
 REFERS_BACK = 1 << 13  # "it", "that": the subject is in an earlier message
+ADDRESSES = 1 << 14  # calls someone by name, as opposed to speaking of them
 
 _WORDS = {
     FIRST_PERSON: """i im ive my mine myself we our ich mein meine wir je j mon nous yo mi mis io
@@ -49,6 +50,8 @@ _QUESTION_MARKS = ("?", "？", "؟")
 _PUNCTUATION_TO_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * 32)
 _DIGIT = re.compile(r"\d")
 _CAPITAL_INSIDE_SENTENCE = re.compile(r" (?<=[a-z] )[A-Z][a-zA-Z]")
+_VOCATIVE = re.compile(r" (?:(?<=, )[A-Z]\w+ ?(?:[!?.,-]|$)|[A-Z]\w+!)")
+_OPENING_VOCATIVE = re.compile(r"(?i:hey|hi|hello|thanks|wow|oh) [A-Z]")
 
 
 def traits(text: str) -> int:
@@ -62,4 +65,6 @@ def traits(text: str) -> int:
         flags |= NUMBER
     if _CAPITAL_INSIDE_SENTENCE.search(text):
         flags |= PROPER_NOUN
+    if _OPENING_VOCATIVE.match(text) or _VOCATIVE.search(text):
+        flags |= ADDRESSES
     return flags

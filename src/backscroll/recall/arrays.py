@@ -1,0 +1,69 @@
+"""Array types and the few array operations that numpy lacks."""
+
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Vectors = NDArray[np.int8]
+
+
+def top(scores: Floats, count: int) -> Ints:
+    """Where the best scores are, best first. Of equals the later wins; -inf never does."""
+    floor = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    leaders = np.flatnonzero((scores >= floor) & (scores > -np.inf))
+    return leaders[np.argsort(scores[leaders], kind="stable")[: -count - 1 : -1]]
+
+
+def changes(values: NDArray[Any]) -> Mask:
+    """True where a run of equal values starts."""
+    starts = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def locate(values: Ints, wanted: Ints) -> Ints:
+    """The position of each wanted value among distinct `values`, or -1."""
+    near = np.flatnonzero(values >= wanted.min()) if len(wanted) else wanted
+    if not len(near):
+        return np.full(len(wanted), -1)
+    near = near[np.argsort(values[near], kind="stable")]
+    found = near[np.searchsorted(values[near], wanted).clip(max=len(near) - 1)]
+    return np.where(values[found] == wanted, found, -1)
+
+
+def of_best(scores: Floats) -> Floats:
+    """Scores as shares of the best along the last axis."""
+    shares: Floats = scores / np.maximum(scores.max(-1, keepdims=True, initial=0), 1e-9)
+    return shares
+
+
+def dots(vectors: Vectors, queries: Vectors) -> Floats:
+    """Exact products, one row a query, without a float copy of the vectors."""
+    products = numkong.dots_packed(vectors, numkong.dots_pack(queries, dtype="int8"))
+    return np.asarray(products).T.astype(np.float32, order="C")
+
+
+def inverse_norms(vectors: Vectors) -> Floats:
+    squares = np.asarray(numkong.dot(vectors, vectors), np.float32).reshape(-1)
+    return 1 / np.sqrt(np.maximum(squares, 1))
+
+
+def code(label: str | None) -> int:
+    """A number that stands for a label, the same in every process. None is 0."""
+    if label is None:
+        return 0
+    digest = blake2b(label.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def codes(labels: Iterable[str | None]) -> list[int]:
+    labels = list(labels)
+    known = {label: code(label) for label in set(labels)}
+    return [known[label] for label in labels]

@@ -1,0 +1,128 @@
+"""What a question asks for: its keywords, whom it is about, and when."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from backscroll.messages import Message, to_micros
+from backscroll.recall.view import View
+from backscroll.text import dates
+from backscroll.text.followups import is_follow_up
+from backscroll.text.smalltalk import is_small_talk
+from backscroll.text.terms import KIND_SHIFT, Kind, term_ids
+
+LONGEST = 4000  # characters read of a query, half from each end
+
+_KIND_WEIGHTS = {Kind.WORD: 1.0, Kind.LOOSE: 0.35, Kind.EXACT: 1.0}
+_NAME_WEIGHT = 0.1  # as a keyword, a speaker's name mostly finds greetings
+_EARLIER_QUESTION_WEIGHT, _EARLIER_ANSWER_WEIGHT = 0.7, 0.25
+_LONGEST_EARLIER = 400
+
+_SAYING = (
+    "(?:sa(?:y|id)|t(?:ell|old)|g(?:ive|ave)|wr[io]te|recommend|suggest|mention|advi[sc]e|propos"
+    "|explain|list|answer|repl[yi]|provid|shar|sen[dt]|show|quot|offer|promis|c[ao]me up)"
+)
+_ASKS_FOR_ASSISTANT = re.compile(
+    rf"\b(?:(?:did|had|have) you (?:\w+ )?{_SAYING}|the (?:assistant|(?:chat)?bot|ai)\b"
+    r"|you(?:'ve|'d)? (?:\w+ )?(?:said|told|gave|wrote|sent|came up|recommended|suggested|mentioned"
+    r"|advised|proposed|explained|listed|answered|replied|provided|shared|showed|quoted|offered"
+    r"|promised)\b|your (?:\w+ )?(?:recommendation|suggestion|advice|answer|reply|explanation|list"
+    r"|idea|tip|recipe)s?\b|hast du|as-tu|avez-vous|tu m'as|(?:dij|recomend|sugir)[ai]ste|mi hai)",
+    re.IGNORECASE,
+)
+_ASKS_WHEN = re.compile(
+    r"^\W*(?:when|wann|quand|cu[aá]ndo|quando|wanneer|когда)\b|\bwhen (?:did|was|is|will|does)\b"
+    r"|\b(?:how long|(?:what|which) (?:date|day|month|year|time)"
+    r"|how many (?:day|week|month|year)s)\b",
+    re.IGNORECASE,
+)
+_ASKS_FOR_LATEST = re.compile(
+    r"\b(?:now|nowadays|current(?:ly)?|latest|newest|most recent(?:ly)?|these days|at the moment"
+    r"|still|jetzt|aktuell\w*|maintenant|actuel\w*|ahora|actual|adesso|agora|сейчас|теперь)\b|现在",
+    re.IGNORECASE,
+)
+_ABOUT_ASKER = re.compile(
+    r"\b(?:i|my|mine|ich|mein\w{0,2}|je|j|mon|ma|mes|yo|mis?|mi[oa]|meu|minha|ik|mijn|я|мо[йяиё]"
+    r"|меня)\b|我|私",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"[^\W_]+(?:['’]s)?")
+# Senders often have these ids, and questions rarely mean the sender by them.
+_ROLE_TERMS = frozenset(term_ids("user assistant system tool bot human customer agent support"))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Query:
+    text: str
+    gist: str  # what is embedded: no speakers' names, and what a follow-up refers to
+    terms: dict[int, float]  # each term's weight
+    exact: frozenset[int]  # the terms of identifiers
+    subjects: dict[int, set[int]]  # a term that names speakers -> the codes of their names
+    asker: str | None  # set if the question says "I" or "my"
+    period: tuple[int, int] | None
+    for_assistant: bool  # asks what the assistant said
+    asks_when: bool
+    for_latest: bool
+
+
+def understand(
+    text: str, view: View, *, now: datetime, history: Sequence[Message], asker: str | None
+) -> Query:
+    if len(text) > LONGEST:
+        text = f"{text[: LONGEST // 2]} {text[-LONGEST // 2 :]}"
+    earlier = _referred_to(history) if history and is_follow_up(text) else []
+    asked = " ".join([*(said for said, weight in earlier if weight > _EARLIER_ANSWER_WEIGHT), text])
+    period = dates.period(text, now)
+    own = term_ids(text)
+    subjects = _subjects(own, view) or _subjects(term_ids(asked) if earlier else (), view)
+    terms = {term: weight for said, weight in earlier for term in term_ids(said)}
+    terms |= dict.fromkeys(own, 1.0)
+    gist, name_terms = _without_names(asked, subjects)
+    date_terms = term_ids(text[slice(*period.span)]) if period else ()
+    terms |= dict.fromkeys([*name_terms, *date_terms], _NAME_WEIGHT)
+    return Query(
+        text=text,
+        gist=gist,
+        terms={t: weight * _KIND_WEIGHTS[Kind(t >> KIND_SHIFT)] for t, weight in terms.items()},
+        exact=frozenset(t for t in own if t >> KIND_SHIFT == Kind.EXACT and t not in date_terms),
+        subjects=subjects,
+        asker=asker if _ABOUT_ASKER.search(asked) else None,
+        period=(to_micros(period.start), to_micros(period.end)) if period else None,
+        for_assistant=bool(_ASKS_FOR_ASSISTANT.search(asked)),
+        asks_when=bool(_ASKS_WHEN.search(text)),
+        for_latest=bool(_ASKS_FOR_LATEST.search(text)),
+    )
+
+
+def _referred_to(history: Sequence[Message]) -> list[tuple[str, float]]:
+    """The last answer, and the questions back to one that stands by itself, with their weights."""
+    questions: list[tuple[str, float]] = []
+    for message in reversed(history[-6:]):
+        if message.role == "user":
+            questions.insert(0, (message.text[:_LONGEST_EARLIER], _EARLIER_QUESTION_WEIGHT))
+            if not is_follow_up(message.text) and not is_small_talk(message.text):
+                break
+    if history[-1].role == "user":
+        return questions
+    return [(history[-1].text[:_LONGEST_EARLIER], _EARLIER_ANSWER_WEIGHT), *questions]
+
+
+def _subjects(terms: Sequence[int], view: View) -> dict[int, set[int]]:
+    words = [t for t in terms if t >> KIND_SHIFT == Kind.WORD and t not in _ROLE_TERMS]
+    return {term: names for term in words if (names := view.names_with(term))}
+
+
+def _without_names(text: str, subjects: dict[int, set[int]]) -> tuple[str, list[int]]:
+    """People do not call themselves by name, so a name only draws a vector towards greetings."""
+    taken: list[int] = []
+
+    def blank(word: re.Match[str]) -> str:
+        terms = term_ids(word[0])
+        if not terms or terms[0] not in subjects or len(terms) > 4:  # more: an unspaced script
+            return word[0]
+        taken.extend(terms)
+        return ""
+
+    rest = " ".join(_WORD.sub(blank, text).split()) if subjects else text
+    return rest if _WORD.search(rest) else text, taken

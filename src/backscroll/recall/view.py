@@ -1,0 +1,148 @@
+"""A scope's shelves as one run of rows, with the scores that all ranking starts from."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, dots, inverse_norms
+from backscroll.recall.postings import Matches, counts_of, rows_of, term_bounds
+from backscroll.recall.shelf import Columns, ShelfIndex, VectorRows
+from backscroll.recall.stored import StoredVectors
+from backscroll.store.shelves import Shelf
+
+_SAMPLE = 512  # rows that say what an ordinary cosine is
+_USUAL_SPREAD, _USUAL_SPREAD_ROWS = 0.1, 4  # steadies the z-scores of a very short chat
+
+
+class _Part(NamedTuple):
+    shelf: Shelf
+    source: ShelfIndex
+    hidden: int  # the shelf's rows from before `since`
+    rows: slice  # where the rest lie in the view
+
+
+class View:
+    """Rows run shelf by shelf, in time order. Nothing before a shelf's `since` has any effect."""
+
+    def __init__(
+        self, shelves: Sequence[Shelf], indexes: Sequence[ShelfIndex], stored: StoredVectors
+    ) -> None:
+        self._stored = stored
+        self._parts = list(_parts(shelves, indexes))
+        tables = [part.source.table[:, part.hidden : part.source.size] for part in self._parts]
+        table = tables[0] if len(tables) == 1 else np.hstack([ShelfIndex().table, *tables])
+        (
+            self.unit,
+            self.item,
+            self.start,
+            self.stop,
+            self.sent_at,
+            self.traits,
+            self.length,
+            self.sender,
+            self.name,
+            self.thread,
+            self.role,
+        ) = Columns(*table)
+        self.size = len(self.unit)
+        self.shelves = [part.shelf for part in self._parts]
+        self.shelf = np.arange(len(tables)).repeat([table.shape[1] for table in tables])
+        self.over_cap = not all(part.source.holds_vectors for part in self._parts)
+        self.has_vectors = self.over_cap or any(part.source.vectors for part in self._parts)
+        self._sample = slice(0, self.size, self.size // _SAMPLE or 1)
+
+    def matches(self, terms: Sequence[int]) -> Matches:
+        """Where these distinct terms occur."""
+        bounds = term_bounds(terms)
+        runs, labels = [np.empty(0, np.uint64)], [(0, 0, 0)]
+        for part in self._parts:
+            for term, run in part.source.postings.find(bounds):
+                runs.append(run)
+                labels.append((term, part.hidden, part.rows.start))
+        entries = np.concatenate(runs)
+        term_of, hidden, offset = np.array(labels).T.repeat([len(run) for run in runs], axis=1)
+        rows = rows_of(entries) - hidden
+        if not (visible := rows >= 0).all():
+            entries, term_of, rows = entries[visible], term_of[visible], rows[visible]
+            offset = offset[visible]
+        frequency = np.bincount(term_of, minlength=len(terms))
+        return Matches(term_of, rows + offset, counts_of(entries), frequency, self.length)
+
+    def names_with(self, term: int) -> set[int]:
+        """The codes of the speakers' names that hold this term."""
+        names = {name for part in self._parts for name in part.source.names.get(term, ())}
+        return {name for name in names if (self.name == name).any()}
+
+    def of_items(self, items: Mapping[int, Sequence[int]]) -> Mask:
+        """The rows of these items, given by their shelf's key."""
+        chosen = np.zeros(self.size, bool)
+        for shelf, _, _, rows in self._parts:
+            if wanted := items.get(shelf.key):
+                chosen[rows] = np.isin(self.item[rows], wanted)
+        return chosen
+
+    def cosines(self, queries: Vectors, *, exact: bool = False) -> Floats:
+        """Each query's cosine to each row. NaN where a row is not embedded yet.
+
+        Over the cap, also NaN where the store's index did not nominate a row, unless `exact`.
+        """
+        cosines = np.full((len(queries), self.size), np.nan, np.float32)
+        for shelf, index, hidden, rows in self._parts:
+            if not index.holds_vectors:
+                cosines[:, rows] = self._stored.cosines(
+                    shelf, self.unit[rows], queries, exact=exact
+                )
+            elif index.vectors:
+                # The scale is read first, since a vector that is arriving gets it last.
+                cosines[:, rows] = index.vectors.scale[hidden : index.size]
+                cosines[:, rows] *= dots(index.vectors.values[hidden : index.size], queries)
+        cosines *= inverse_norms(queries)[:, None]
+        if self.over_cap:
+            self.complete(cosines, queries, np.arange(self.size)[self._sample])
+        return cosines
+
+    def complete(self, cosines: Floats, queries: Vectors, rows: Ints) -> None:
+        """Over the cap, fill in the cosines of rows that matter for other reasons."""
+        rows = rows[np.isnan(cosines[0, rows])]
+        if len(rows):
+            found = self._vector_rows(rows, queries.shape[1])
+            products = dots(found.values, queries) * found.scale
+            cosines[:, rows] = products * inverse_norms(queries)[:, None]
+
+    def standardised(self, cosines: Floats) -> Floats:
+        """One query's cosines as z-scores over the scope, which no model's scale affects."""
+        sample = cosines[self._sample]
+        sample = sample[sample == sample]
+        mean = sample.sum() / max(len(sample), 1)
+        squares = np.square(sample - mean).sum() + _USUAL_SPREAD**2 * _USUAL_SPREAD_ROWS
+        scores = (cosines - mean) / np.sqrt(squares / (len(sample) + _USUAL_SPREAD_ROWS))
+        return np.where(cosines == cosines, scores, 0)
+
+    def vectors(self, rows: Ints, dimensions: int) -> Floats:
+        """These rows' vectors at unit length; zeros where there is none yet."""
+        found = self._vector_rows(rows, dimensions)
+        return found.values.astype(np.float32) * np.fmax(found.scale, 0)[:, None]
+
+    def _vector_rows(self, rows: Ints, dimensions: int) -> VectorRows:
+        found = VectorRows.blank(len(rows), dimensions)
+        owners = self.shelf[rows]
+        for owner in set(owners.tolist()):
+            shelf, index, hidden, span = self._parts[owner]
+            at = np.flatnonzero(owners == owner)
+            if not index.holds_vectors:
+                stored = self._stored.rows(shelf, self.unit[rows[at]], dimensions)
+                found.scale[at], found.values[at] = stored.scale, stored.values
+            elif held := index.vectors:
+                own = rows[at] + (hidden - span.start)
+                found.scale[at], found.values[at] = held.scale[own], held.values[own]
+        return found
+
+
+def _parts(shelves: Sequence[Shelf], indexes: Sequence[ShelfIndex]) -> Iterator[_Part]:
+    start = 0
+    for shelf, index in zip(shelves, indexes, strict=True):
+        hidden = index.rows_before(shelf.since)
+        if stop := index.size - hidden:
+            yield _Part(shelf, index, hidden, slice(start, start + stop))
+            start += stop
