@@ -1,6 +1,7 @@
 """Backscroll: the memory of a chat application."""
 
 from backscroll.errors import BackscrollError
-from backscroll.messages import Message
+from backscroll.memory import Memory
+from backscroll.messages import Hit, Message
 
-__all__ = ["BackscrollError", "Message"]
+__all__ = ["BackscrollError", "Hit", "Memory", "Message"]

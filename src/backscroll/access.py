@@ -32,12 +32,15 @@ class Access:
         conversation: str | None = None,
         conversations: Sequence[str] | None = None,
         user: str | None = None,
+        everything: bool = False,
     ) -> Scope:
         """The named conversations, what the user may read now, or with both the overlap."""
         named = None if conversations is None else checked_ids(conversations, "conversation")
         if conversation is not None:
             named = (*(named or ()), checked_id(conversation, "conversation"))
         if named is None and user is None:
+            if everything:
+                return self.everything()
             raise InputError(
                 "Say whose memory to read: give conversation=, conversations= or user=."
             )
@@ -65,7 +68,7 @@ class Access:
             home = _as_seen_by(sql, conversation, reader)
             if home is None:
                 return Scope((), reader)
-            if home.owner is None or _present(sql, home) != [home.owner]:
+            if home.owner is None or list(readers(sql, home.key)) != [home.owner]:
                 return Scope((home,), reader, home)
             return Scope(tuple(shelves.of_member(sql, home.owner)), reader or home.owner, home)
 
@@ -92,6 +95,11 @@ class Access:
         return self.shelf(conversation, user) is not None
 
 
+def readers(sql: Sql, shelf: int) -> dict[str, Membership]:
+    """Who may read a conversation now, each from their `since`."""
+    return {id: record for id, record in members.of_shelf(sql, shelf).items() if record.active}
+
+
 def admit_senders(sql: Sql, shelf: Locked, messages: Sequence[Message]) -> None:
     """A new sender joins a group by sending, and is refused in a private conversation."""
     latest = {message.sender: message for message in messages if message.role == "user"}
@@ -113,10 +121,6 @@ def admit_senders(sql: Sql, shelf: Locked, messages: Sequence[Message]) -> None:
 
 def _person(sql: Sql, user: str) -> str:
     return aliases.target(sql, "person", checked_id(user, "user"))
-
-
-def _present(sql: Sql, shelf: Shelf) -> list[str]:
-    return [record.person for record in members.of_shelf(sql, shelf.key).values() if record.active]
 
 
 def _as_seen_by(sql: Sql, conversation: str, sender: str | None) -> Shelf | None:

@@ -76,6 +76,7 @@ def _erase(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> int:
     doomed = sorted({*seqs, *log.direct_replies(sql, shelf, seqs)})
     _bury_messages(sql, shelf, log.ids(sql, shelf, doomed))
     log.delete(sql, shelf, doomed)
+    shelves.advance(sql, shelf)  # a member who never wrote changes only the roster
     return len(doomed)
 
 

@@ -42,6 +42,7 @@ class Linker:
 
 
 def _change_sender(sql: Sql, shelf: Locked, old: str, new: str) -> None:
+    shelves.advance(sql, shelf)  # its roster changes, even if they never wrote
     seqs = log.written_by(sql, shelf, old)
     for start in range(0, len(seqs), log.PAGE):
         page = log.by_seq(sql, shelf, seqs[start : start + log.PAGE]).values()

@@ -1,5 +1,6 @@
 """Working off the embedding backlog, together with any other threads and processes."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from backscroll.embedders import Encoder
-from backscroll.errors import StoreError
+from backscroll.errors import EmbedderError, StoreError
 from backscroll.indexing.analysis import analyse
 from backscroll.indexing.embedding import embed
 from backscroll.messages import to_micros, utc_now
@@ -17,6 +18,8 @@ from backscroll.store import Database, backlog, counters, log, models, shelves
 from backscroll.store.backlog import Backlog, Job, Unqueued
 from backscroll.text import tokens
 from backscroll.usage import usage_counters
+
+logger = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # done, total
 
@@ -62,6 +65,13 @@ class Indexer:
         report.seconds = time.perf_counter() - started
         return report
 
+    def catch_up(self, keys: Collection[int]) -> None:
+        """Lazy mode: embed what a search is about to read. If that fails, it goes by keyword."""
+        try:
+            self.index(keys)
+        except EmbedderError as error:
+            logger.warning("lazy_indexing_failed", extra={"reason": str(error)})
+
     def step(self, report: IndexReport) -> bool:
         """Embed one batch, if one is free."""
         queue = Backlog(self._model)
@@ -88,6 +98,12 @@ class Indexer:
                     return shelves.mark_analysed(sql, conversation)
                 log.replace(sql, locked[0], analyse(page))
                 after = page[-1].seq
+
+    def reanalyse_outdated(self) -> None:
+        with self._db.read() as sql:
+            outdated = shelves.outdated(sql, "conversation")
+        for shelf in outdated:
+            self.reanalyse(shelf.key)
 
     def renew(self, keys: Collection[int] | None, progress: Progress | None) -> IndexReport:
         """Index reanalysed shelves, and only then drop other models' vectors."""

@@ -1,0 +1,5 @@
+"""The `backscroll` command."""
+
+from backscroll.cli.app import main
+
+__all__ = ["main"]
