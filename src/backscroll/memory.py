@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, Self
@@ -23,11 +23,11 @@ from backscroll.conversations import (
 from backscroll.embedders import Embedder, Encoder, Reranker, load_reranker
 from backscroll.errors import InputError, NotFoundError
 from backscroll.indexing import Indexer, IndexReport, Progress, Worker
-from backscroll.messages import Hit, Message, as_utc, checked_ids, utc_now
+from backscroll.messages import Hit, Message, as_utc, checked_ids, checked_text, utc_now
 from backscroll.recall import Filters, Recall
 from backscroll.settings import Settings, load_settings
 from backscroll.status import Status, read_status
-from backscroll.store import open_database, shelves
+from backscroll.store import open_database
 from backscroll.store.counters import Counters
 
 if TYPE_CHECKING:
@@ -40,21 +40,17 @@ class Memory:
     """A chat application's memory, in a SQLite file or at a `postgresql://` URL.
 
     It is thread-safe, and any number of processes can share one database. Any setting can be
-    given as a keyword. `embedder` and `reranker` also take your own objects.
+    given as a keyword. `embedder` and `reranker` take your own objects.
     """
 
     def __init__(
         self,
         db: str | os.PathLike[str] | None = None,
         *,
-        embedder: Embedder | str | None = None,
-        reranker: Reranker | str | None = None,
+        embedder: Embedder | None = None,
+        reranker: Reranker | None = None,
         **settings: Any,
     ) -> None:
-        if isinstance(embedder, str):
-            settings["embedder"], embedder = embedder, None
-        if isinstance(reranker, str):
-            settings["reranker"], reranker = reranker, None
         self.settings: Settings = load_settings(db=db and os.fspath(db), **settings)
         self.encoder = Encoder(self.settings, embedder)
         reranker = reranker or load_reranker(self.settings)
@@ -68,9 +64,7 @@ class Memory:
         self._reader = Reader(self.db, self.access)
         self._roster = Roster(self.db, self.access)
         self._eraser = Eraser(self.db, evict=self._evict)
-        if self.settings.lazy:
-            self.recall.cache.prepare = self._indexer.catch_up
-        elif self.settings.worker:
+        if self.settings.worker and not self.settings.lazy:
             self._worker.start()
 
     def __enter__(self) -> Self:
@@ -110,7 +104,9 @@ class Memory:
         another under a used id raises ConflictError, and an erased one ErasedError.
         """
         given = {name: value for name, value in fields.items() if value is not None}
-        return self._writer.add(Message(text=text, conversation=conversation, sender=sender, **given))
+        return self._writer.add(
+            Message(text=text, conversation=conversation, sender=sender, **given)
+        )
 
     def add_many(
         self, messages: Iterable[Message], *, on_conflict: OnConflict = "raise"
@@ -146,11 +142,14 @@ class Memory:
 
         Dates in a query count from `now`. `filters` are `sender`, `after`, `before`, `metadata`.
         """
+        queries = query if isinstance(query, list | tuple) else [query]
+        if not isinstance(limit, int) or limit < 0:
+            raise InputError("The limit must be a whole number, 0 or more.")
         scope = self.access.scope(
             conversation=conversation, conversations=conversations, user=user, everything=everything
         )
         return self.recall.search(
-            query if isinstance(query, list | tuple) else [query],
+            [checked_text(each, "query") for each in queries],
             scope,
             limit=limit,
             now=as_utc(now or utc_now()),
@@ -305,7 +304,11 @@ class Memory:
         raise NotFoundError(f"There is no conversation {conversation!r}: `status` lists them.")
 
     def _chores(self) -> list[Callable[[], object]]:
-        return [self._apply_retention, self._indexer.reanalyse_outdated, self._indexer.index_large_shelves]
+        return [
+            self._apply_retention,
+            self._indexer.reanalyse_outdated,
+            self._indexer.index_large_shelves,
+        ]
 
     def _apply_retention(self) -> None:
         if days := self.settings.retention_days:

@@ -55,7 +55,9 @@ def fail(text: str) -> None:
 
 def print_json(value: object) -> None:
     """Dataclasses and datetimes included."""
-    sys.stdout.write(to_json(value, indent=2, ensure_ascii=True, inf_nan_mode="null").decode() + "\n")
+    sys.stdout.write(
+        to_json(value, indent=2, ensure_ascii=True, inf_nan_mode="null").decode() + "\n"
+    )
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -111,7 +111,9 @@ class Writer:
         self._subscribers.append(subscriber)
         return lambda: self._subscribers.remove(subscriber)
 
-    def _write(self, batch: list[Message], on_conflict: OnConflict) -> tuple[AddReport, list[_Plan]]:
+    def _write(
+        self, batch: list[Message], on_conflict: OnConflict
+    ) -> tuple[AddReport, list[_Plan]]:
         if not all(isinstance(message, Message) for message in batch):
             raise InputError("add_many takes Message objects.")
         report = AddReport()
@@ -172,7 +174,9 @@ def _not_erased(sql: Sql, conversation: str, messages: list[Message]) -> list[Me
     if not (senders := {message.sender for message in kept if message.imported}):
         return kept
     people = tombstones.erased_until(sql, "person", senders)
-    whole = tombstones.erased_until(sql, "conversation", [conversation]).get(conversation, BEGINNING)
+    whole = tombstones.erased_until(sql, "conversation", [conversation]).get(
+        conversation, BEGINNING
+    )
     return [
         message
         for message in kept

@@ -14,7 +14,13 @@ def analyse(messages: Iterable[Message]) -> list[Analysed]:
 
 
 def _units(message: Message) -> list[Unit]:
-    origin = (to_micros(message.sent_at), message.sender, message.name, message.thread, message.role)
+    origin = (
+        to_micros(message.sent_at),
+        message.sender,
+        message.name,
+        message.thread,
+        message.role,
+    )
     units = []
     for start, stop in pieces.split(message.text):
         text = message.text[start:stop]

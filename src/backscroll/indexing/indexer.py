@@ -16,6 +16,7 @@ from backscroll.messages import to_micros, utc_now
 from backscroll.settings import Settings
 from backscroll.store import Database, backlog, counters, log, models, shelves
 from backscroll.store.backlog import Backlog, Job, Unqueued
+from backscroll.store.shelves import Shelf
 from backscroll.text import tokens
 from backscroll.usage import usage_counters
 
@@ -65,12 +66,14 @@ class Indexer:
         report.seconds = time.perf_counter() - started
         return report
 
-    def catch_up(self, keys: Collection[int]) -> None:
+    def catch_up(self, scope: Sequence[Shelf]) -> list[Shelf]:
         """Lazy mode: embed what a search is about to read. If that fails, it goes by keyword."""
         try:
-            self.index(keys)
+            self.index([shelf.key for shelf in scope])
         except EmbedderError as error:
             logger.warning("lazy_indexing_failed", extra={"reason": str(error)})
+        with self._db.read() as sql:
+            return shelves.refreshed(sql, scope)
 
     def step(self, report: IndexReport) -> bool:
         """Embed one batch, if one is free."""

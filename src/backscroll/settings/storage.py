@@ -13,7 +13,9 @@ class StorageSettings(BaseModel):
         repr=False,  # a URL can hold a password
         description="A SQLite file or a `postgresql://` URL. By default a file in your data folder.",
     )
-    pool_size: int = Field(default=8, ge=2, description="Most Postgres connections a process opens.")
+    pool_size: int = Field(
+        default=8, ge=2, description="Most Postgres connections a process opens."
+    )
     cache_mb: float = Field(default=512, gt=0, description="Cap on the search cache, in MB.")
     retention_days: float | None = Field(
         default=None, gt=0, description="The worker erases messages older than this."

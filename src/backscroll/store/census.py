@@ -14,7 +14,9 @@ def conversations(sql: Sql, shelves: Sequence[Shelf]) -> list[Row]:
     visible = "FROM messages WHERE shelf = key AND sent_at >= :since"
     query = f"""SELECT id, title, owner, (SELECT count(*) {visible}), (SELECT max(sent_at) {visible})
                 FROM shelves WHERE key IN :keys"""
-    return [row for since, keys in by_since.items() for row in sql.rows(query, since=since, keys=keys)]
+    return [
+        row for since, keys in by_since.items() for row in sql.rows(query, since=since, keys=keys)
+    ]
 
 
 def people(sql: Sql) -> list[Row]:

@@ -55,6 +55,13 @@ def of_member(sql: Sql, person: str, ids: Collection[str] | None = None) -> list
     return [Shelf(*row) for row in sql.rows(query, person=person, ids=list(ids or ()))]
 
 
+def refreshed(sql: Sql, stale: Collection[Shelf]) -> list[Shelf]:
+    """The same shelves, at their latest revisions."""
+    query = "SELECT key, revision FROM shelves WHERE key IN :keys"
+    latest = dict(sql.rows(query, keys=[shelf.key for shelf in stale]))
+    return [shelf._replace(revision=latest.get(shelf.key, shelf.revision)) for shelf in stale]
+
+
 def attached_to(sql: Sql, parents: Collection[Shelf]) -> list[Shelf]:
     """The files sent in these conversations, from each one's `since` on."""
     since = {parent.key: parent.since for parent in parents}
