@@ -33,6 +33,17 @@ class Section:
             raise InputError(f"A page is a number from 1 to {MAX_PAGE:,}, not {self.page!r}.")
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Origin:
+    """The file that a document was read from, and what was said about it then."""
+
+    path: str
+    digest: str
+    title: str | None = None
+    tags: tuple[str, ...] = ()
+    date: datetime | None = None
+
+
 @dataclass(slots=True, kw_only=True)
 class Document:
     id: str
@@ -40,7 +51,7 @@ class Document:
     title: str = ""
     tags: Sequence[str] = ()
     date: datetime | None = None
-    path: str | None = None  # the file it was read from
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
         checked_id(self.id, "document")
@@ -54,6 +65,33 @@ class Document:
             if count > 1:
                 raise InputError(f"{self.id!r} has two sections with the id {id!r}: rename one.")
         check_length(sum(len(section.text) for section in self.sections))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DocumentInfo:
+    id: str
+    title: str
+    tags: tuple[str, ...]
+    date: datetime | None
+    sections: int
+    chunks: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CollectionInfo:
+    id: str
+    documents: int
+    chunks: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filed:
+    """A document and its place: a collection, which for a chat's file hangs on a message."""
+
+    document: Document
+    collection: str
+    conversation: str | None = None
+    message: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

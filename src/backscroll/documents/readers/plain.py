@@ -1,0 +1,28 @@
+"""Plain text, where an underlined line is a heading."""
+
+import re
+from io import BytesIO
+
+from backscroll.documents.readers.outline import Outline
+from backscroll.errors import InputError
+from backscroll.text.decoding import open_text
+
+_UNDERLINED = re.compile(r"^(?:[=~^*#-]{3,}\n)?(.{0,120}\w.{0,3})\n([=~^*#-])\2{2,} *$", re.M)
+
+
+def read(data: bytes) -> Outline:
+    outline = Outline()
+    before, *rest = _UNDERLINED.split(decoded(data))
+    outline.paragraph(before)
+    levels: dict[str, int] = {}  # underlines rank in the order in which they first appear
+    for heading, underline, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        outline.heading(heading, levels.setdefault(underline, len(levels) + 1))
+        outline.paragraph(text)
+    return outline
+
+
+def decoded(data: bytes) -> str:
+    text = open_text(BytesIO(data)).read()
+    if text.count("\0") > len(text) / 100:
+        raise InputError("It is not text: check that its name ends as its format's should.")
+    return re.sub(r"\r\n?", "\n", text)
