@@ -70,6 +70,9 @@ class Dialogue:
         start = max((at for at, text in enumerate(asked) if _new_subject(text)), default=0)
         self.question = _new_subject(question) or question
         self.exchanges = exchanges[start:]
+        self.last_reply_seq = max(
+            (m.seq for m in history if isinstance(m, Message) and m.role == "assistant"), default=0
+        )
         self.subject = _words(self.question) - _ASPECTS
 
     @cached_property
@@ -100,6 +103,10 @@ class Dialogue:
         """The passages that the last two replies cite."""
         replies = [exchange for exchange in self.exchanges if exchange.answer or exchange.sources]
         return [source for reply in replies[-2:] for source in reply.sources]
+
+    @property
+    def last_cited(self) -> list[Source]:
+        return next((each.sources for each in self.exchanges[:-3:-1] if each.sources), [])
 
 
 def _new_subject(question: str) -> str | None:

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from backscroll.documents import chunks
 from backscroll.documents.model import Document, DocumentInfo, Origin, Passage, Section
-from backscroll.messages import from_micros, to_micros, utc_now
+from backscroll.messages import from_micros, to_micros
 from backscroll.store import Sql, documents
 from backscroll.store.database import digest
 from backscroll.store.documents import Analysed, Cover, SectionRow
@@ -17,6 +17,8 @@ from backscroll.store.units import Unit
 from backscroll.text.terms import term_ids
 
 Outcome = Literal["added", "updated", "unchanged"]
+
+UNDATED = 0  # as the time of a unit
 
 _ORIGIN = TypeAdapter(Origin)
 
@@ -35,11 +37,11 @@ def analyse(document: Document) -> Analysed:
         sections=len(sections),
         chunks=len(units),
     )
-    return Analysed(cover, sections, units)
+    return Analysed(cover, sections, units, document.tags)
 
 
 def _units(document: Document) -> Iterator[Unit]:
-    now = to_micros(utc_now())
+    date = to_micros(document.date) if document.date else UNDATED
     for section in document.sections:
         label = chunks.label(document.title, section.heading)
         for start, stop in chunks.split(section.text, label):
@@ -47,7 +49,7 @@ def _units(document: Document) -> Iterator[Unit]:
             yield Unit(
                 start=start,
                 stop=stop,
-                sent_at=now,
+                sent_at=date,
                 sender=None,
                 name=None,
                 thread=section.id,

@@ -39,6 +39,7 @@ class Analysed(NamedTuple):
     cover: Cover
     sections: Sequence[SectionRow]
     chunks: Sequence[Unit]
+    tags: Sequence[str]
 
 
 _COVERS = f"SELECT {', '.join(Cover._fields)} FROM documents WHERE shelf = :shelf"
@@ -55,9 +56,15 @@ def by_id(sql: Sql, shelf: int, ids: Collection[str]) -> dict[str, Cover]:
     return {cover.id: cover for cover in map(Cover._make, rows)}
 
 
-def by_key(sql: Sql, shelf: int, keys: Collection[int]) -> dict[int, Cover]:
-    rows = sql.rows(f"{_COVERS} AND key IN :keys", shelf=shelf, keys=list(keys))
-    return {cover.key: cover for cover in map(Cover._make, rows)}
+def with_tags(sql: Sql, shelf: int, tags: Collection[str]) -> list[int]:
+    query = "SELECT document FROM tagged WHERE shelf = :shelf AND tag IN :tags"
+    return sql.column(query, shelf=shelf, tags=list(tags))
+
+
+def sent_after(sql: Sql, files: Collection[int], seq: int) -> list[int]:
+    """Those of a chat's file shelves whose message came after this one."""
+    query = "SELECT key FROM shelves WHERE key IN :files AND parent_item > :seq"
+    return sql.column(query, files=list(files), seq=seq)
 
 
 def sections(sql: Sql, shelf: int, document: int) -> list[SectionRow]:
@@ -81,10 +88,16 @@ def stretch(
     return SectionRow(*row) if row else None
 
 
-def sections_of(sql: Sql, shelf: int, chunks: Collection[int]) -> dict[int, str]:
-    """The id of each chunk's section."""
-    query = "SELECT id, thread FROM units WHERE shelf = :shelf AND id IN :chunks"
-    return dict(sql.rows(query, shelf=shelf, chunks=list(chunks)))
+def place_of(sql: Sql, shelf: int, chunk: int) -> tuple[Cover, str] | None:
+    """A chunk's document, and the id of its section."""
+    row = sql.row(
+        f"""SELECT thread, d.{", d.".join(Cover._fields)}
+            FROM units u JOIN documents d ON d.shelf = u.shelf AND key = item
+            WHERE u.shelf = :shelf AND u.id = :chunk""",
+        shelf=shelf,
+        chunk=chunk,
+    )
+    return (Cover(*row[1:]), row[0]) if row else None
 
 
 def totals(sql: Sql) -> list[Row]:
@@ -113,12 +126,14 @@ def write(sql: Sql, shelf: Locked, batch: Sequence[Analysed], replaced: Sequence
     if replaced:
         units.carry_vectors(sql, shelf, [cover.units for cover in replaced], spans)
         delete(sql, shelf, replaced)
-    covers, texts = [], []
-    for (cover, parts, _), key, span in zip(batch, keys, spans, strict=True):
+    covers, texts, tagged = [], [], []
+    for (cover, parts, _, tags), key, span in zip(batch, keys, spans, strict=True):
         covers.append((shelf.key, *cover._replace(key=key, first_unit=span.start)))
         texts += [(shelf.key, key, ordinal, *part) for ordinal, part in enumerate(parts)]
+        tagged += [(shelf.key, key, tag) for tag in tags]
     sql.insert("documents", ("shelf", *Cover._fields), covers)
     sql.insert("sections", ("shelf", "document", "ordinal", *SectionRow._fields), texts)
+    sql.insert("tagged", ("shelf", "document", "tag"), tagged)
 
 
 def delete(sql: Sql, shelf: Locked, covers: Sequence[Cover]) -> None:

@@ -27,3 +27,12 @@ CREATE TABLE sections (
     PRIMARY KEY (shelf, document, id),
     FOREIGN KEY (shelf, document) REFERENCES documents ON DELETE CASCADE
 );
+
+CREATE TABLE tagged (
+    shelf BIGINT NOT NULL,
+    document BIGINT NOT NULL,
+    tag TEXT NOT NULL,
+    PRIMARY KEY (shelf, document, tag),
+    FOREIGN KEY (shelf, document) REFERENCES documents ON DELETE CASCADE
+) /* clustered */;
+CREATE INDEX tagged_by_tag ON tagged (shelf, tag);

@@ -1,0 +1,97 @@
+"""The transactions that put documents on shelves and take them off."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
+
+from backscroll.documents import records
+from backscroll.documents.model import Document, Filed
+from backscroll.documents.records import Outcome
+from backscroll.errors import InputError, NotFoundError
+from backscroll.indexing import Indexer
+from backscroll.messages import checked_id
+from backscroll.recall import Recall
+from backscroll.store import Database, aliases, documents, log, shelves
+from backscroll.store.documents import Analysed
+from backscroll.store.shelves import Shelf
+
+CHAT_FILES = "chat-files:"  # how the id of a message's own collection starts
+
+_BATCH_CHUNKS = 1000  # in one transaction, so that other writers get their turn
+
+
+class Shelving:
+    def __init__(self, db: Database, recall: Recall, indexer: Indexer) -> None:
+        self._db, self._recall, self._indexer = db, recall, indexer
+
+    def add(self, new: Iterable[Document], collection: str) -> dict[str, Outcome]:
+        _check_public(collection)
+        outcomes: dict[str, Outcome] = {}
+        for batch in _batches(new):
+            with self._db.write() as sql:
+                shelf = shelves.lock_or_create(sql, "collection", [collection])[collection]
+                outcomes |= records.save(sql, shelf, batch)
+            self._indexer.wake()
+        return outcomes
+
+    def attach(
+        self, document: Document, conversation: str, message: str, collection: str | None = None
+    ) -> None:
+        """Under the chat's lock, so that the file cannot outlive a message being erased."""
+        analysed = records.analyse(document)
+        with self._db.write() as sql:
+            conversation = aliases.target(sql, "conversation", conversation)
+            chat = shelves.lock(sql, "conversation", [conversation]).get(conversation)
+            if not (chat and (carrier := log.by_id(sql, chat, [message]).get(message))):
+                raise NotFoundError(f"{conversation!r} has no message {message!r}: add it first.")
+            name = blake2b(f"{conversation}\0{message}".encode(), digest_size=12).hexdigest()
+            id = collection or CHAT_FILES + name
+            shelves.create(sql, "collection", id, parent=chat.key, parent_item=carrier.seq)
+            records.save(sql, shelves.lock(sql, "collection", [id])[id], [analysed])
+        self._indexer.wake()
+
+    def remove(self, ids: Sequence[str], collection: str) -> list[str]:
+        """Returns those that were there."""
+        _check_public(collection)
+        with self._db.write() as sql:
+            if not (shelf := shelves.lock(sql, "collection", [collection]).get(collection)):
+                return []
+            if covers := documents.by_id(sql, shelf.key, ids):
+                documents.delete(sql, shelf, list(covers.values()))
+        self._db.wipe()
+        return sorted(covers)
+
+    def drop(self, shelf: Shelf) -> None:
+        with self._db.write() as sql:
+            shelves.delete(sql, [shelf.key])
+        self._recall.cache.drop([shelf.key])
+        self._db.wipe()
+
+    def export(self) -> Iterator[Filed]:
+        with self._db.snapshot() as sql:
+            for key, collection, conversation, message in documents.places(sql):
+                for cover in documents.every(sql, key):
+                    yield Filed(
+                        document=records.load(sql, key, cover),
+                        collection=collection,
+                        conversation=conversation,
+                        message=message,
+                    )
+
+
+def _check_public(collection: str) -> None:
+    if checked_id(collection, "collection").startswith(CHAT_FILES):
+        raise InputError(f"Names that start with {CHAT_FILES!r} are reserved: choose another.")
+
+
+def _batches(new: Iterable[Document]) -> Iterator[list[Analysed]]:
+    batch: list[Analysed] = []
+    chunks = 0
+    for document in new:
+        if not isinstance(document, Document):
+            raise InputError(f"Give a Document, not {type(document).__name__}; for files, add_paths.")
+        batch.append(records.analyse(document))
+        if (chunks := chunks + len(batch[-1].chunks)) >= _BATCH_CHUNKS:
+            yield batch
+            batch, chunks = [], 0
+    if batch:
+        yield batch

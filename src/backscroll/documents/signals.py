@@ -1,0 +1,140 @@
+"""What speaks for each chunk: its match to the question, and to the dialogue before it."""
+
+import logging
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from backscroll.documents.dialogue import Dialogue
+from backscroll.errors import EmbedderError
+from backscroll.recall.arrays import Floats, Vectors, inverse_norms, of_best, top
+from backscroll.recall.view import View
+from backscroll.text.language import is_english
+from backscroll.text.terms import KIND_SHIFT, Kind, term_ids
+
+logger = logging.getLogger(__name__)
+
+_EXCHANGES, _FADING = 3, 0.6  # how many make the topic, and what each counts against the next
+_EXCHANGE_LENGTH, _CONTEXT_LENGTH = 600, 200  # characters
+_ON_TOPIC = 3.0  # a z-score. Past it a chunk is more likely what was already said than what is next
+_LEADERS = 200
+
+
+class Words(NamedTuple):
+    bm25: Floats  # as a share of the best
+    coverage: Floats  # the share of the text's terms that a chunk holds, by IDF
+    exact: Floats  # the share of its identifiers
+
+
+class Cosines(NamedTuple):
+    question: Floats
+    rewrite: Floats
+    in_context: Floats  # the question read together with the start of the last answer
+    topic: Floats
+
+
+class Evidence:
+    """One search's measurements over a view, a value for each chunk."""
+
+    def __init__(
+        self, view: View, dialogue: Dialogue, rewrite: str | None, embed: Callable[[str], Vectors]
+    ) -> None:
+        self.view, self.dialogue = view, dialogue
+        self._rewrite = rewrite or dialogue.question
+        self._recent = dialogue.exchanges[-_EXCHANGES:]
+        self.question = words(view, dialogue.question)
+        self.rewrite = words(view, rewrite) if rewrite else self.question
+        self.earlier = words(view, " ".join(each.question for each in dialogue.exchanges[-4:]))
+        self.cosines = self._cosines(embed)
+
+    def signals(self) -> dict[str, Floats]:
+        """`weights.py` says what each is worth. A rewrite has half of the question's say."""
+        question, rewrite, cosines = self.question, self.rewrite, self.cosines
+        meaning = self._z(cosines.question, question.coverage)
+        in_context = self._z(cosines.in_context, question.coverage)
+        both = (meaning + self._z(cosines.rewrite, rewrite.coverage)) / 2
+        terse = 1 / (1 + len(self.dialogue.subject)) if self._recent else 0
+        return {
+            "words": (question.bm25 + rewrite.bm25) / 2,
+            "coverage": (question.coverage + rewrite.coverage) / 2,
+            "identifier": question.exact,
+            "meaning": both,
+            "meaning_if_terse": meaning * terse,
+            "in_context": in_context,
+            "earlier_words": self.earlier.bm25,
+            "topic": np.minimum(self.topic, _ON_TOPIC),
+            "topic_if_terse": self.topic * terse,
+            "topic_if_repeated": self.topic * _correlation(meaning, self.topic),
+        }
+
+    @cached_property
+    def topic(self) -> Floats:
+        return self._z(self.cosines.topic, self.earlier.bm25)
+
+    def _z(self, cosines: Floats, keywords: Floats) -> Floats:
+        """Keywords stand in for a chunk that is not embedded yet, so that it does not sink."""
+        scores = self.view.standardised(cosines)
+        if (missing := np.isnan(cosines)).any():
+            scores[missing] = keywords[missing] * scores.max(initial=_ON_TOPIC)
+        return scores
+
+    def _cosines(self, embed: Callable[[str], Vectors]) -> Cosines:
+        unknown = np.full(self.view.size, np.nan, np.float32)
+        try:
+            queries = self._queries(embed)
+        except EmbedderError as error:
+            logger.warning("searching_by_keywords_only", extra={"reason": str(error)})
+            return Cosines(unknown, unknown, unknown, unknown)
+        distinct = {query.tobytes(): query for query in queries}
+        stacked = np.stack(list(distinct.values()))
+        cosines = self.view.cosines(stacked)
+        if self.view.over_cap:
+            keywords = self.question.bm25 + self.rewrite.bm25 + self.earlier.bm25 / 2
+            self.view.complete(cosines, stacked, top(keywords, _LEADERS))
+        found = dict(zip(distinct, cosines, strict=True))
+        return Cosines(*[*(found[query.tobytes()] for query in queries), unknown][:4])
+
+    def _queries(self, embed: Callable[[str], Vectors]) -> list[Vectors]:
+        """In the order of `Cosines`. Without a history there is no topic."""
+        question = self.dialogue.question
+        if not self._recent:
+            return [embed(text) for text in (question, self._rewrite, question)]
+        last = self._recent[-1]
+        in_context = f"{question} {(last.answer or last.question)[:_CONTEXT_LENGTH]}"
+        said = [f"{each.question} {each.answer}"[:_EXCHANGE_LENGTH] for each in self._recent]
+        topic = _fading_sum([embed(text) for text in reversed(said)])
+        return [*(embed(text) for text in (question, self._rewrite, in_context)), topic]
+
+
+def words(view: View, text: str) -> Words:
+    ids = np.unique(np.array(term_ids(text), np.uint32))
+    if is_english([text]):  # stems are enough; loose terms would only add noise
+        ids = ids[ids >> KIND_SHIFT != Kind.LOOSE]
+    kinds = ids >> KIND_SHIFT
+    weights = np.where(kinds == Kind.LOOSE, 0.7, 1)
+    matches = view.matches(ids.tolist())
+
+    def share(worth: Floats) -> Floats:
+        held = np.bincount(matches.row, worth[matches.term], view.size) / (worth.sum() or 1)
+        return held.astype(np.float32)
+
+    return Words(
+        bm25=of_best(matches.bm25(weights)),
+        coverage=share(matches.idf * weights),
+        exact=share(np.where(kinds == Kind.EXACT, 1.0, 0)),
+    )
+
+
+def _fading_sum(latest_first: Sequence[Vectors]) -> Vectors:
+    vectors = np.stack(latest_first)
+    total = (_FADING ** np.arange(len(vectors)) * inverse_norms(vectors)) @ vectors
+    scaled: Vectors = np.rint(total * 127 / (np.abs(total).max() or 1)).astype(np.int8)
+    return scaled
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    """How far the question already says what the history does, whatever the model's scale."""
+    spread = np.sqrt(np.square(first).sum() * np.square(second).sum())
+    return max(float((first * second).sum() / (spread or 1)), 0)
