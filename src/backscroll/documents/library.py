@@ -23,7 +23,7 @@ from backscroll.documents.records import Outcome
 from backscroll.documents.search import PassageSearch, Request
 from backscroll.documents.shelving import Shelving
 from backscroll.errors import InputError, NotFoundError
-from backscroll.indexing import Indexer
+from backscroll.indexing.indexer import Indexer
 from backscroll.messages import (
     Message,
     Source,
@@ -48,9 +48,9 @@ class Documents:
     def __init__(
         self, db: Database, access: Access, recall: Recall, indexer: Indexer, settings: Settings
     ) -> None:
-        self._db, self._access, self._indexer = db, access, indexer
-        self._shelving = Shelving(db, recall, indexer)
-        self._search = PassageSearch(db, recall, settings)
+        self._db, self._access = db, access
+        self._shelving = Shelving(db, recall)
+        self._search = PassageSearch(db, recall, indexer, settings)
 
     def add(self, document: Document, *, collection: str = DEFAULT_COLLECTION) -> Outcome:
         """Add a document, or replace the one with its id. Keywords find it at once."""
@@ -196,7 +196,13 @@ class Documents:
         if filed.conversation is None or filed.message is None:
             self.add(filed.document, collection=filed.collection)
         else:
-            self._shelving.attach(filed.document, filed.conversation, filed.message, filed.collection)
+            self._shelving.attach(
+                filed.document, filed.conversation, filed.message, filed.collection
+            )
+
+    def reanalyse(self, shelf: int) -> None:
+        """Derive a shelf's chunks anew from its documents. Vectors are carried over."""
+        self._shelving.reanalyse(shelf)
 
     def _collections(self, ids: str | Sequence[str]) -> Scope:
         return self._access.collections([ids] if isinstance(ids, str) else ids)

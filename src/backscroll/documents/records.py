@@ -67,7 +67,9 @@ def save(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> dict[str, Outcom
     old = documents.by_id(sql, shelf.key, new)
     outcomes = {id: _outcome(old.get(id), each.cover) for id, each in new.items()}
     if changed := [id for id in new if outcomes[id] != "unchanged"]:
-        documents.write(sql, shelf, [new[id] for id in changed], [old[i] for i in changed if i in old])
+        documents.write(
+            sql, shelf, [new[id] for id in changed], [old[i] for i in changed if i in old]
+        )
     return outcomes
 
 

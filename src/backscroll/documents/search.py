@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -14,11 +15,13 @@ from backscroll.documents.dialogue import Dialogue
 from backscroll.documents.model import Passage
 from backscroll.documents.scoring import Favoured, Scores
 from backscroll.documents.signals import Evidence
+from backscroll.errors import EmbedderError
+from backscroll.indexing.indexer import Indexer
 from backscroll.messages import Source
 from backscroll.recall import Recall
 from backscroll.recall.arrays import Mask, top
 from backscroll.recall.view import View
-from backscroll.settings.documents import DocumentSettings
+from backscroll.settings import Settings
 from backscroll.store import Database, Sql, documents
 from backscroll.store.shelves import Shelf
 
@@ -50,12 +53,15 @@ class _Winner:
 
 
 class PassageSearch:
-    def __init__(self, db: Database, recall: Recall, settings: DocumentSettings) -> None:
-        self._db, self._recall, self._settings = db, recall, settings
+    def __init__(self, db: Database, recall: Recall, indexer: Indexer, settings: Settings) -> None:
+        self._db, self._recall, self._indexer, self._settings = db, recall, indexer, settings
         # A dialogue's earlier turns come back with every question.
         self._embed = lru_cache(maxsize=1024)(recall.encoder.query)
 
     def evidence(self, scope: Scope, dialogue: Dialogue, rewrite: str | None) -> Evidence | None:
+        if self._settings.lazy:
+            with suppress(EmbedderError):  # the question's own embedding will report it
+                self._indexer.index([shelf.key for shelf in scope.shelves])
         view = self._recall.cache.view(scope.shelves)
         return Evidence(view, dialogue, rewrite, self._embed) if view.size else None
 
@@ -99,7 +105,9 @@ def _favoured(sql: Sql, view: View, request: Request) -> Favoured:
         in_hand = np.isin(keys, just_sent)[view.shelf]
     else:
         in_hand = cited_in(dialogue.last_cited)
-    return Favoured(cited=cited_in(dialogue.cited), tagged=_chunks_of(view, tagged), in_hand=in_hand)
+    return Favoured(
+        cited=cited_in(dialogue.cited), tagged=_chunks_of(view, tagged), in_hand=in_hand
+    )
 
 
 def _chunks_of(view: View, keys_on: Callable[[Shelf], list[int]]) -> Mask:

@@ -7,7 +7,6 @@ from backscroll.documents import records
 from backscroll.documents.model import Document, Filed
 from backscroll.documents.records import Outcome
 from backscroll.errors import InputError, NotFoundError
-from backscroll.indexing import Indexer
 from backscroll.messages import checked_id
 from backscroll.recall import Recall
 from backscroll.store import Database, aliases, documents, log, shelves
@@ -20,8 +19,8 @@ _BATCH_CHUNKS = 1000  # in one transaction, so that other writers get their turn
 
 
 class Shelving:
-    def __init__(self, db: Database, recall: Recall, indexer: Indexer) -> None:
-        self._db, self._recall, self._indexer = db, recall, indexer
+    def __init__(self, db: Database, recall: Recall) -> None:
+        self._db, self._recall = db, recall
 
     def add(self, new: Iterable[Document], collection: str) -> dict[str, Outcome]:
         _check_public(collection)
@@ -30,7 +29,6 @@ class Shelving:
             with self._db.write() as sql:
                 shelf = shelves.lock_or_create(sql, "collection", [collection])[collection]
                 outcomes |= records.save(sql, shelf, batch)
-            self._indexer.wake()
         return outcomes
 
     def attach(
@@ -47,7 +45,6 @@ class Shelving:
             id = collection or CHAT_FILES + name
             shelves.create(sql, "collection", id, parent=chat.key, parent_item=carrier.seq)
             records.save(sql, shelves.lock(sql, "collection", [id])[id], [analysed])
-        self._indexer.wake()
 
     def remove(self, ids: Sequence[str], collection: str) -> list[str]:
         """Returns those that were there."""
@@ -65,6 +62,19 @@ class Shelving:
             shelves.delete(sql, [shelf.key])
         self._recall.cache.drop([shelf.key])
         self._db.wipe()
+
+    def reanalyse(self, key: int) -> None:
+        """A document a transaction, so that searches and writes go on meanwhile."""
+        with self._db.read() as sql:
+            ids = [cover.id for cover in documents.every(sql, key)]
+        for id in ids:
+            with self._db.write() as sql:
+                for shelf in shelves.lock_keys(sql, [key]):
+                    for cover in documents.by_id(sql, key, [id]).values():
+                        analysed = records.analyse(records.load(sql, key, cover))
+                        documents.write(sql, shelf, [analysed], [cover])
+        with self._db.write() as sql:
+            shelves.mark_analysed(sql, key)
 
     def export(self) -> Iterator[Filed]:
         with self._db.snapshot() as sql:
@@ -88,7 +98,9 @@ def _batches(new: Iterable[Document]) -> Iterator[list[Analysed]]:
     chunks = 0
     for document in new:
         if not isinstance(document, Document):
-            raise InputError(f"Give a Document, not {type(document).__name__}; for files, add_paths.")
+            raise InputError(
+                f"Give a Document, not {type(document).__name__}; for files, add_paths."
+            )
         batch.append(records.analyse(document))
         if (chunks := chunks + len(batch[-1].chunks)) >= _BATCH_CHUNKS:
             yield batch

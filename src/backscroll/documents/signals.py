@@ -83,9 +83,11 @@ class Evidence:
     def _cosines(self, embed: Callable[[str], Vectors]) -> Cosines:
         unknown = np.full(self.view.size, np.nan, np.float32)
         try:
-            queries = self._queries(embed)
+            queries = self._queries(embed) if self.view.has_vectors else []
         except EmbedderError as error:
-            logger.warning("searching_by_keywords_only", extra={"reason": str(error)})
+            logger.warning("searching_by_keyword_only", extra={"error": str(error)})
+            queries = []
+        if not queries:
             return Cosines(unknown, unknown, unknown, unknown)
         distinct = {query.tobytes(): query for query in queries}
         stacked = np.stack(list(distinct.values()))
