@@ -21,9 +21,11 @@ _SWITCH = re.compile(
         (?:now|next)\W+(?:(?:please|can\ you|could\ you|i(?:'d|\ would)\ like\ to|i\ want\ to)\ )*
             (?:(?:tell\ me|talk|know|learn|hear|ask)\ about|explain|describe|what\ (?:is|are)\b)
       | let'?s\ (?:now\ )?(?:talk\ about|discuss|(?:move\ on|switch|turn)(?:\ to)?)
-      | (?:to\ )?(?:switch|chang)(?:e|ing)?\ (?:the\ )?(?:topics?|subjects?|gears)(?=\ *[,:.;!—–-]|\ to)
+      | (?:to\ )?(?:switch|chang)(?:e|ing)?\ (?:the\ )?(?:topics?|subjects?|gears)
+            (?=\ *[,:.;!—–-]|\ to)
       | (?:(?:on\ )?an?\ )?(?:new|different|unrelated|separate)\ (?:topic|question|subject|note)
-      | moving\ on(?:\ to)? | unrelated(?=\ *[,:]) | forget\ (?:about\ )?(?:that|it)(?=\ *[,:.;!—–-])
+      | moving\ on(?:\ to)? | unrelated(?=\ *[,:])
+      | forget\ (?:about\ )?(?:that|it)(?=\ *[,:.;!—–-])
     )\W*""",
     re.I | re.X,
 )
