@@ -1,0 +1,66 @@
+"""Answers from documents, kept for the next person who asks the same."""
+
+import re
+from dataclasses import astuple
+from hashlib import blake2b
+
+from backscroll.assistant.intent import without_address
+from backscroll.assistant.persona import Persona
+from backscroll.assistant.rewriting import needs_rewrite
+from backscroll.assistant.turn import Answer, Turn
+from backscroll.memory import Memory
+from backscroll.store import answers
+
+
+class AnswerCache:
+    def __init__(self, memory: Memory, persona: Persona) -> None:
+        self._memory = memory
+        self._persona = persona
+
+    def get(self, turn: Turn) -> Answer | None:
+        if not self._stands_alone(turn):
+            return None
+        with self._memory.db.read() as sql:
+            found = answers.find(sql, self._key(turn))
+        if found is None:
+            return None
+        self._memory.counters.add({"answers.reused": 1})
+        return Answer(*found)
+
+    def put(self, turn: Turn, answer: Answer) -> None:
+        """Only if the prompt held nothing from any conversation, and the answer cites its sources."""
+        saw_messages = turn.context.recent or turn.context.recalled or turn.material.history
+        if saw_messages or not answer.sources or not self._stands_alone(turn):
+            return
+        if turn.documents_version == repr(self._memory.documents.revision(turn.collections)):
+            keep = self._memory.settings.answer_cache_size
+            with self._memory.db.write() as sql:
+                answers.save(sql, self._key(turn), answer.words, answer.sources, keep=keep)
+
+    def _stands_alone(self, turn: Turn) -> bool:
+        """Whether shared documents are all that bears on the question."""
+        material = turn.material
+        said = [hit for hit in material.hits if not hit.message.sources]  # earlier answers aside
+        return bool(
+            self._memory.settings.answer_cache_size
+            and turn.passages
+            and all(passage.collection in turn.collections for passage in turn.passages)
+            and not (said or material.burst or material.recall_failed or turn.optional)
+            and not (material.history and needs_rewrite(self._question(turn)))
+        )
+
+    def _key(self, turn: Turn) -> answers.Key:
+        settings = self._memory.settings
+        model = settings.openai_base_url, settings.model
+        return answers.Key(
+            audience=_digest(self._persona.name, sorted(turn.collections)),
+            version=_digest(astuple(self._persona), model, turn.documents_version),
+            question=_digest(re.sub(r"\s+", " ", self._question(turn).casefold()).strip(" ?.!")),
+        )
+
+    def _question(self, turn: Turn) -> str:
+        return without_address(turn.material.text, self._persona.name)
+
+
+def _digest(*parts: object) -> str:
+    return blake2b(repr(parts).encode(), digest_size=16).hexdigest()

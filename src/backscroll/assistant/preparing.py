@@ -1,0 +1,154 @@
+"""The first half of the pipeline: from a message to the prompt for it."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from backscroll.assistant import catchup, evidence
+from backscroll.assistant.intent import classify, without_address
+from backscroll.assistant.persona import Persona
+from backscroll.assistant.rewriting import needs_rewrite, rewrite
+from backscroll.assistant.turn import Turn
+from backscroll.context import ContextBuilder, Layout, Material, Reach
+from backscroll.context.builder import cause
+from backscroll.documents import Passage
+from backscroll.llm import ChatModel
+from backscroll.memory import Memory
+from backscroll.messages import Message
+from backscroll.text import tokens
+
+logger = logging.getLogger(__name__)
+
+DECLINE = "PASS"
+
+_MAY_DECLINE = (
+    "Nobody has addressed you. Speak only if you have something useful to add; "
+    f"otherwise reply with the single word {DECLINE}."
+)
+_DOCUMENTS_SHARE = 0.6  # of the budget, when memory wants all of it too
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Preparation:
+    memory: Memory
+    persona: Persona
+    llm: ChatModel
+    collections: Sequence[str]
+    budget: int | None
+    optional: bool
+
+    async def turn(self, subject: Message | str, reach: Reach) -> Turn:
+        prepared = await asyncio.to_thread(self._from_memory, subject, reach)
+        if isinstance(prepared, Material):
+            rewritten = await self._rewrite(prepared)
+            prepared = await asyncio.to_thread(self._with_documents, prepared, rewritten)
+        answering = subject if isinstance(subject, Message) else None
+        return replace(prepared, answering=answering, optional=self.optional)
+
+    @property
+    def _builder(self) -> ContextBuilder:
+        memory = self.memory
+        return ContextBuilder(memory.db, memory.access, memory.recall, memory.settings)
+
+    def _from_memory(self, subject: Message | str, reach: Reach) -> Turn | Material:
+        """The finished turn, or its material if there are documents to search as well."""
+        text = subject.text if isinstance(subject, Message) else subject
+        intent = classify(text, self.persona.name) if isinstance(text, str) else "memory"
+        if intent != "memory":
+            reach = reach | Reach(recall=False)
+        material = self._builder.gather(subject, **reach)
+        if intent == "catch_up" and material.scope.reader and not self.optional:
+            return self._catch_up(material, material.scope.reader)
+        if intent == "memory" and self._has_documents(material):
+            return material
+        answer = evidence.best_evidence(material, (), has_documents=False)
+        return Turn(
+            intent=intent,
+            material=material,
+            context=self._layout(material).context(),
+            evidence={"small_talk": evidence.GREETING, "catch_up": catchup.WHO}.get(intent, answer),
+        )
+
+    def _layout(self, material: Material) -> Layout:
+        system = "\n\n".join(filter(None, [self.persona.prompt, self.optional and _MAY_DECLINE]))
+        return self._builder.layout(
+            material, system=system, budget=self.budget, speaker=self.persona.name
+        )
+
+    def _catch_up(self, material: Material, user: str) -> Turn:
+        """Like recall, it covers only what everyone who will see the reply may see."""
+        shelves = material.scope.shelves
+        only = shelves[0].id if len(shelves) == 1 else None
+        missed = self.memory.attention.catch_up(user, conversation=only) if shelves else None
+        material = replace(material, recent=(), burst=0)
+        layout = self._layout(material)
+        block, citable = (
+            catchup.missed_block(missed, layout.room_for_more(1)) if missed else ("", [])
+        )
+        return Turn(
+            intent="catch_up",
+            material=material,
+            context=layout.context(block),
+            evidence=catchup.missed_quotes(missed, has_model=self.llm.configured),
+            citable=citable,
+        )
+
+    def _has_documents(self, material: Material) -> bool:
+        access, home = self.memory.access, material.scope.home
+        return bool(
+            access.collections(self.collections).shelves
+            or (home and access.attachments(home.id, material.scope.reader).shelves)
+        )
+
+    async def _rewrite(self, material: Material) -> str | None:
+        settings, question = self.memory.settings, self._question(material)
+        is_possible = settings.rewrite and self.llm.configured and material.history
+        if not is_possible or self.optional or not needs_rewrite(question):
+            return None
+        model, timeout = self.persona.model, settings.rewrite_timeout
+        return await rewrite(question, material.history, self.llm, model=model, timeout=timeout)
+
+    def _with_documents(self, material: Material, rewritten: str | None) -> Turn:
+        documents, question = self.memory.documents, self._question(material)
+        version = repr(documents.revision(self.collections))  # first, so that it is never too new
+        found = self._passages(material, rewritten)
+        layout = self._layout(material)
+        room = layout.room_for_more(_DOCUMENTS_SHARE)
+        block, passages = evidence.passages_block(found or (), rewritten or question, room)
+        if found == [] and tokens.fits(evidence.NOTHING_IN_DOCUMENTS, room):
+            block = evidence.NOTHING_IN_DOCUMENTS
+        return Turn(
+            intent="documents" if found else "memory",
+            material=material,
+            context=layout.context(block),
+            evidence=evidence.best_evidence(material, found or (), has_documents=found is not None),
+            citable=[passage.source() for passage in passages],
+            collections=self.collections,
+            passages=passages,
+            turn_type=documents.turn(question, material.history),
+            rewrite=rewritten,
+            documents_version=version,
+        )
+
+    def _passages(self, material: Material, rewritten: str | None) -> list[Passage] | None:
+        """None if the search fails, which the reply survives."""
+        scope = material.scope
+        try:
+            return self.memory.documents.search(
+                self._question(material),
+                collection=self.collections,
+                conversation=scope.home.id if scope.home else None,
+                reader=scope.reader,
+                history=material.history,
+                tags=self.persona.tags,
+                rewrite=rewritten,
+                now=material.now,
+                relevant_only=True,
+            )
+        except Exception as error:
+            logger.warning("document_search_failed", extra={"cause": cause(error)})
+            return None
+
+    def _question(self, material: Material) -> str:
+        return without_address(material.text, self.persona.name)
