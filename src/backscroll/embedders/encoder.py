@@ -1,8 +1,9 @@
 """The one door to any embedder: prefixes, batches, checks and compression."""
 
+import contextlib
 import functools
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,26 @@ from numpy.typing import NDArray
 from backscroll.embedders.protocols import Embedder
 from backscroll.embedders.providers import load_embedder
 from backscroll.errors import BackscrollError, EmbedderError, InputError, TextRejectedError
-from backscroll.settings.embedding import EmbeddingSettings
+from backscroll.messages import clean
+from backscroll.settings import Settings
 
 _BATCH_SIZE = 64
+_HARMLESS = "Hello."
 _LONGEST_QUERY = 2000  # characters; models read no further, and some endpoints refuse more
 
 
 class Encoder:
     """Thread-safe, and loads nothing until the first text."""
 
-    def __init__(self, settings: EmbeddingSettings, embedder: Embedder | None = None) -> None:
-        self._embedder = load_embedder(settings) if embedder is None else _checked(embedder)
+    def __init__(
+        self,
+        settings: Settings,
+        embedder: Embedder | None = None,
+        on_usage: Callable[[Mapping[str, int]], None] | None = None,
+    ) -> None:
+        self._embedder = (
+            load_embedder(settings, on_usage) if embedder is None else _checked(embedder)
+        )
         self._query_prefix = self._option("query_prefix", settings.embedding_query_prefix, "")
         self._prefix = self._option("document_prefix", settings.embedding_document_prefix, "")
         self._batch_size = self._option("batch_size", settings.embedding_batch_size, _BATCH_SIZE)
@@ -42,26 +52,46 @@ class Encoder:
             return np.empty((0, self._dimensions or 0), np.int8)
         texts = [self._prefix + text for text in texts]
         starts = range(0, len(texts), self._batch_size)
-        return np.concatenate([self._embed(texts[at : at + self._batch_size]) for at in starts])
+        return np.concatenate([self._batch(texts[at : at + self._batch_size]) for at in starts])
 
     def query(self, text: str) -> NDArray[np.int8]:
-        vector: NDArray[np.int8] = self._embed([self._query_prefix + text[:_LONGEST_QUERY]])[0]
+        embed = getattr(self._embedder, "embed_queries", self._embedder.embed)
+        texts = [self._query_prefix + clean(text[:_LONGEST_QUERY])]
+        vector: NDArray[np.int8] = self._embed(embed, texts)[0]
         return vector
 
-    def _embed(self, texts: list[str]) -> NDArray[np.int8]:
+    def _batch(self, texts: list[str]) -> NDArray[np.int8]:
+        """Errors rarely say whose fault they are: llama.cpp answers a long text with HTTP 500.
+
+        So texts are blamed only if they fail twice, while a harmless one in between does not.
+        """
+        embed = self._embedder.embed
+        with contextlib.suppress(TextRejectedError):
+            return self._embed(embed, texts)
         try:
-            output = self._embedder.embed(texts)
+            self._embed(embed, [_HARMLESS])
+        except TextRejectedError as error:
+            raise EmbedderError(str(error)) from error
+        return self._embed(embed, texts)
+
+    def _embed(self, embed: Callable[[list[str]], object], texts: list[str]) -> NDArray[np.int8]:
+        try:
+            output = embed(texts)
         except BackscrollError:
             raise
         except Exception as error:
             # Only the type is named: the error's own words may quote a message, and get logged.
-            kind = TextRejectedError if isinstance(error, ValueError) else EmbedderError
-            raise kind(f"The embedder {self.model} raised {type(error).__name__}.") from error
+            kind = EmbedderError if isinstance(error, OSError) else TextRejectedError
+            raise kind(
+                f"The embedder {self.model} raised {type(error).__name__}: check that it works."
+            ) from error
         return self._compressed(self._matrix(output, len(texts)))
 
     def _matrix(self, output: object, rows: int) -> NDArray[np.float32]:
         try:
-            vectors = np.asarray(output, np.float32)
+            vectors = np.asarray(
+                list(output) if isinstance(output, Iterator) else output, np.float32
+            )
         except (TypeError, ValueError):
             vectors = np.empty(0, np.float32)
         if vectors.ndim != 2 or len(vectors) != rows or not vectors.size:

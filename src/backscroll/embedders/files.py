@@ -1,15 +1,30 @@
 """A model's files, from a folder or the Hugging Face Hub."""
 
 import hashlib
+import json
+import logging
 import os
 from pathlib import Path
+from typing import Any
 
 from backscroll.errors import EmbedderError
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 # Pinned, so that every machine that shares a database makes the same vectors.
 _REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
+# In order of preference. The last is converted to ONNX on this machine.
+_WEIGHTS = (
+    "onnx/model_quantized.onnx",
+    "onnx/model_quint8_avx2.onnx",
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+    "model.safetensors",
+)
+_SMALL_FILES = ("tokenizer.json", "config.json", "1_Pooling/config.json")
 
 
 def switch_telemetry_off() -> None:
@@ -31,37 +46,58 @@ def model_identity(model: str) -> str:
     return f"folder:{digest.hexdigest()[:16]}"
 
 
-class ModelFiles:
-    def __init__(self, model: str) -> None:
-        self.model = model
+def unavailable(model: str) -> EmbedderError:
+    return EmbedderError(
+        f"Cannot download the model {model}: check its name and the connection to huggingface.co, "
+        "or set BACKSCROLL_EMBEDDING_MODEL to a folder that holds it."
+    )
 
-    def find(self, *names: str) -> Path | None:
-        """The first of these files that the model has. Once known, it takes no network call."""
-        folder = Path(self.model).expanduser()
-        if folder.is_dir():
-            return next((folder / name for name in names if (folder / name).is_file()), None)
-        switch_telemetry_off()
-        return next(filter(None, map(self._cached, names)), None) or next(
-            filter(None, map(self._download, names)), None
-        )
 
-    def require(self, *names: str) -> Path:
-        if path := self.find(*names):
-            return path
-        raise EmbedderError(f"The model {self.model} has no {' or '.join(names)}: choose another.")
+def model_folder(model: str) -> Path:
+    """Where a model's files are. Once they are on this machine it makes no network call."""
+    if (folder := Path(model).expanduser()).is_dir():
+        return folder
+    if model.startswith((".", "~")) or folder.is_absolute():
+        raise EmbedderError(f"There is no model folder {model}: check the path.")
+    switch_telemetry_off()
+    return _cached(model) or _download(model)
 
-    def _cached(self, name: str) -> Path | None:
-        from huggingface_hub import try_to_load_from_cache
 
-        path = try_to_load_from_cache(self.model, name, revision=_REVISIONS.get(self.model))
-        return Path(path) if isinstance(path, str) else None
+def weights_in(folder: Path) -> Path | None:
+    """None unless the folder holds a whole model."""
+    if not (folder / "tokenizer.json").is_file():
+        return None
+    return next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
 
-    def _download(self, name: str) -> Path | None:
-        from huggingface_hub import errors, hf_hub_download
 
-        try:
-            return Path(hf_hub_download(self.model, name, revision=_REVISIONS.get(self.model)))
-        except errors.RemoteEntryNotFoundError:
-            return None
-        except Exception as error:
-            raise EmbedderError(f"Cannot download the model {self.model}.") from error
+def read_config(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.is_file() else {}
+
+
+def _cached(model: str) -> Path | None:
+    """Follows the Hub's documented cache layout, as importing its client would double start-up."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    home = Path(HF_HUB_CACHE, "models--" + model.replace("/", "--"))
+    main = home / "refs" / "main"
+    revision = _REVISIONS.get(model) or (main.is_file() and main.read_text().strip())
+    if revision and weights_in(folder := home / "snapshots" / revision):
+        return folder
+    return None
+
+
+def _download(model: str) -> Path:
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    revision = _REVISIONS.get(model)
+    logger.info("model_downloading", extra={"model": model})
+    try:
+        offered = list_repo_files(model, revision=revision)
+        weights = [name for name in _WEIGHTS if name in offered][:1]
+        for name in [*filter(offered.__contains__, _SMALL_FILES), *weights]:  # weights mark the end
+            hf_hub_download(model, name, revision=revision)
+    except Exception as error:  # the client raises its own, its HTTP library's and the system's
+        raise unavailable(model) from error
+    if folder := _cached(model):
+        return folder
+    raise EmbedderError(f"The model {model} lacks tokenizer.json or weights: choose another.")

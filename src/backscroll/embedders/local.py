@@ -1,67 +1,52 @@
-"""Models that run on this machine, on ONNX Runtime."""
+"""The embedder and the reranker that run on this machine."""
 
 import functools
 import os
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from backscroll.embedders.files import ModelFiles, model_identity, switch_telemetry_off
+from backscroll.embedders.files import model_identity
+from backscroll.embedders.network import network
+from backscroll.errors import EmbedderError
 
-_loading = threading.Lock()
-
-
-class Network:
-    def __init__(self, model: str) -> None:
-        switch_telemetry_off()
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
-        files = ModelFiles(model)
-        tokenizer = Tokenizer.from_file(str(files.require("tokenizer.json")))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=256)
-        self._tokenizer = tokenizer.compile()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        path = files.require("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-        self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
-
-    def run(self, text: str | tuple[str, str]) -> Any:
-        tokens = self._tokenizer.encode(text)
-        rows = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
-        inputs = dict(zip(("input_ids", "attention_mask", "token_type_ids"), rows, strict=True))
-        return self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
+_MOST_THREADS = 8
 
 
-_network = functools.cache(Network)
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _Local:
+class _LocalModel:
     def __init__(self, model: str, *, threads: int | None = None) -> None:
         self._model = model
-        self._pool = ThreadPoolExecutor(threads or min(8, os.cpu_count() or 1))
+        self._threads = threads or min(_MOST_THREADS, _cores())
 
-    def _each(self, finish: Callable[[Any], Any], inputs: Sequence[Any]) -> list[Any]:
-        with _loading:
-            network = _network(self._model)
-        spread = map if len(inputs) == 1 else self._pool.map
-        return list(spread(lambda each: finish(network.run(each)), inputs))
+    def _run(self, inputs: Sequence[str | tuple[str, str]]) -> NDArray[np.float32]:
+        run = network(self._model).run
+        if len(inputs) == 1 or self._threads == 1:
+            return np.array([run(each) for each in inputs])
+        # A pool for each call: nobody queues behind another's texts, and a fork inherits none.
+        with ThreadPoolExecutor(self._threads, "backscroll-embed") as pool:
+            return np.array(list(pool.map(run, inputs)))
 
 
-class LocalEmbedder(_Local):
+class LocalEmbedder(_LocalModel):
+    batch_size = 256
+
     @functools.cached_property
     def name(self) -> str:
         return model_identity(self._model)
 
     def embed(self, texts: list[str]) -> NDArray[np.float32]:
-        return np.array(self._each(lambda states: states.mean(axis=0), texts))
+        return self._run(texts)
 
 
-class LocalReranker(_Local):
+class LocalReranker(_LocalModel):
     def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
-        return self._each(lambda logits: float(logits[-1]), [(query, text) for text in texts])
+        scores = self._run([(query, text) for text in texts])
+        if texts and scores.shape[1] > 2:
+            raise EmbedderError(f"{self._model} is no cross-encoder: change reranker_model.")
+        return [float(row[-1]) for row in scores]

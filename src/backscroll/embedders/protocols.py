@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 class Embedder(Protocol):
     """Turns texts into vectors. It may be called from several threads at once.
 
-    It may also have `query_prefix`, `document_prefix` and `batch_size`. A ValueError from `embed`
-    blames the texts, which are then tried one by one; any other error means "try later".
+    It may also have `query_prefix`, `document_prefix`, `batch_size`, and a method
+    `embed_queries` that stands in for `embed` in searches.
     """
 
     @property

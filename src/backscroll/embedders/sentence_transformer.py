@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from backscroll.embedders.files import model_identity, switch_telemetry_off
+from backscroll.embedders.files import model_identity, switch_telemetry_off, unavailable
 from backscroll.errors import EmbedderError
 
 
@@ -40,7 +40,4 @@ class SentenceTransformerEmbedder:
                 return SentenceTransformer(self._model, local_files_only=cached)
             except (OSError, ValueError) as error:
                 cause = error
-        raise EmbedderError(
-            f"Cannot load the model {self._model}: check its name and the connection to "
-            "huggingface.co, or set BACKSCROLL_EMBEDDING_MODEL to a folder that holds it."
-        ) from cause
+        raise unavailable(self._model) from cause

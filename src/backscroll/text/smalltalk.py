@@ -25,7 +25,7 @@ _PHRASES = """
 awesome|perfect|amazing|excellent|wonderful|helpful|funny|interesting|lovely|brilliant|true)
     (?:i )?(?:got it|see|agree|understand)|gotcha|understood|agreed|noted|will do|exactly|indeed
     (?:that )?(?:makes sense|helps)|fair enough|me too|same here|good (?:to know|luck|job)|congrats
-    wow|oh|ah|aw|hm|hmm|um|oops|yay|omg|lol|lmao|rofl|xd|a?(?:ha|he|ja){2,}h?|ha|well|then|and
+    wow|oh|ah|aw+|hm|hmm|um|oops|yay|omg|lol|lmao|rofl|xd|a?(?:ha|he|ja){2,}h?|ha|well|then|and
     there|all|everyone|everybody|guys|folks|team|friend|mate|man|buddy|bot
     hola|gracias|muchas gracias|adios|buenos dias|buenas(?: tardes| noches)?|de nada|que tal
     bonjour|bonsoir|salut|merci(?: beaucoup)?|au revoir|daccord|ca va|oui

@@ -42,6 +42,12 @@ def truncate(text: str, tokens: int) -> str:
     return text[: space if space > 0 else max(0, end)]
 
 
+def is_common_word(word: str) -> bool:
+    """Case counts: "Paris" is common and "paris" is not, which tells names from other words."""
+    words = _single_tokens()
+    return word in words or any(word[-n:] in _ENDINGS and word[:-n] in words for n in (1, 2, 3, 4))
+
+
 @functools.cache
 def _single_tokens() -> frozenset[str]:
     return frozenset(Path(__file__).with_name("single_tokens.txt").read_text().split())
@@ -67,8 +73,7 @@ def _part_cost(part: str, *, after_space: bool) -> int:
     words = _single_tokens()
     if part in words:
         return 1 if after_space else min(spelled_out, 2 + len(part) // 7)
-    inflected = any(part[-n:] in _ENDINGS and part[:-n] in words for n in (1, 2, 3, 4))
-    if inflected or part.lower() in words:
+    if is_common_word(part) or part.lower() in words:
         return min(spelled_out, 3 + len(part) // 9)
     return spelled_out
 

@@ -1,0 +1,97 @@
+"""A tokenizer and a model on ONNX Runtime, shared by all in the process that name it."""
+
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from backscroll.embedders import files
+from backscroll.errors import EmbedderError
+
+_MOST_TOKENS = 512
+_RETRY_AFTER = 30  # seconds; until then a search does not wait for a download that just failed
+
+_loading = threading.Lock()
+_networks: dict[str, "Network"] = {}
+_failures: dict[str, tuple[float, str]] = {}
+
+
+class Network:
+    """It runs one text at a time, on the calling thread.
+
+    Batches are no faster on a CPU, and in them an int8 model's output for a text depends on the
+    other texts. Threads that each run their own use every core, and keep a query out of any queue.
+    """
+
+    def __init__(self, folder: Path, weights: Path) -> None:
+        files.switch_telemetry_off()
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        config = files.read_config(folder / "config.json")
+        pooling = files.read_config(folder / "1_Pooling" / "config.json")
+        self._pools_first_token = bool(pooling.get("pooling_mode_cls_token"))
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        longest = min(_MOST_TOKENS, config.get("max_position_embeddings", _MOST_TOKENS))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=longest)
+        self._tokenizer = tokenizer.compile()
+        if weights.suffix == ".safetensors":
+            from backscroll.embedders.conversion import converted
+
+            weights = converted(weights, config)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it would keep a plan for every length of text
+        options.log_severity_level = 4  # failures are raised; they need not be printed too
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
+        """An embedder's vector for a text, or a cross-encoder's scores for a pair."""
+        tokens = self._tokenizer.encode(text)
+        rows = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
+        inputs = dict(zip(("input_ids", "attention_mask", "token_type_ids"), rows, strict=True))
+        feed = {name: inputs[name] for name in self._inputs}
+        output: NDArray[np.float32] = self._session.run(None, feed)[0][0]
+        if output.ndim > 1:  # a row for each token
+            output = output[0] if self._pools_first_token else output.sum(axis=0)
+        return output
+
+
+def network(model: str) -> Network:
+    if model not in _networks:
+        with _loading:
+            if model not in _networks:
+                _networks[model] = _load_unless_just_failed(model)
+    return _networks[model]
+
+
+def _load_unless_just_failed(model: str) -> Network:
+    retry_at, reason = _failures.get(model, (0, ""))
+    if time.monotonic() < retry_at:
+        raise EmbedderError(reason)
+    try:
+        return _load(model)
+    except EmbedderError as error:
+        _failures[model] = time.monotonic() + _RETRY_AFTER, str(error)
+        raise
+
+
+def _load(model: str) -> Network:
+    folder = files.model_folder(model)
+    weights = files.weights_in(folder)
+    if weights is None:
+        raise EmbedderError(
+            f"The folder {model} holds no model: it needs tokenizer.json, and model.onnx or "
+            "model.safetensors."
+        )
+    try:
+        return Network(folder, weights)
+    except EmbedderError:
+        raise
+    except Exception as error:  # both libraries raise plain Exceptions
+        raise EmbedderError(
+            f"The model in {folder} is damaged or unsupported: fetch it again, or choose another."
+        ) from error
