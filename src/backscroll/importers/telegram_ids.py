@@ -8,7 +8,7 @@ NUMBER = "telegram_number"  # the metadata key that keeps Telegram's number
 
 
 def conversation_id(chat: int) -> str:
-    """`chat` as the Bot API gives it: negative for groups, the user's id for a chat with the bot."""
+    """`chat` as the Bot API gives it: negative for groups, the user's for a chat with the bot."""
     return f"telegram:{chat}"
 
 
