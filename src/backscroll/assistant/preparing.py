@@ -78,9 +78,8 @@ class Preparation:
 
     def _catch_up(self, material: Material, user: str) -> Turn:
         """Like recall, it covers only what everyone who will see the reply may see."""
-        shelves = material.scope.shelves
-        only = shelves[0].id if len(shelves) == 1 else None
-        missed = self.memory.attention.catch_up(user, conversation=only) if shelves else None
+        readable = [shelf.id for shelf in material.scope.shelves]
+        missed = self.memory.attention.catch_up(user, conversations=readable)
         material = replace(material, recent=(), burst=0)
         layout = self._layout(material)
         block, citable = (

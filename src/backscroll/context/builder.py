@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import Unpack
 
@@ -10,7 +11,7 @@ from backscroll.context.layout import Context, Layout
 from backscroll.context.material import Material, Reach
 from backscroll.errors import BackscrollError, InputError
 from backscroll.messages import Hit, Message, as_utc, checked_text, utc_now
-from backscroll.recall import Filters, Recall
+from backscroll.recall import Recall
 from backscroll.settings import Settings
 from backscroll.store import Database, log
 from backscroll.text.smalltalk import is_small_talk
@@ -63,6 +64,7 @@ class ContextBuilder:
         conversation: str | None = None,
         user: str | None = None,
         everything: bool = False,
+        within: Collection[str] | None = None,
         recent: int | None = None,
         burst: Sequence[Message] = (),
         history: Sequence[Message] = (),
@@ -78,7 +80,8 @@ class ContextBuilder:
         text = subject.text if isinstance(subject, Message) else checked_text(subject)
         now = as_utc(now or (message.sent_at if message else utc_now()))
         scope = self._scope(message, conversation, user, everything)
-        latest = self._latest(scope, message, count + len(burst) + 1 if count or burst else 0)
+        scope = scope if within is None else _narrowed(scope, within)
+        latest = self._latest(scope, message, count, burst)
         message = message or _asked(text, scope, latest)
         window, in_burst = _window(latest, burst, message, count)
         earlier = history or window
@@ -107,17 +110,22 @@ class ContextBuilder:
             return self._access.for_reply(message.conversation, user or sender)
         if conversation is not None and (user is None or self._access.shelf(conversation, user)):
             return self._access.for_reply(conversation, user)
-        if user is not None:
-            return self._access.scope(conversation=conversation, user=user)
-        return self._access.everything() if everything else self._access.scope(conversations=[])
+        if user is not None or everything:
+            return self._access.scope(conversation=conversation, user=user, everything=everything)
+        return self._access.scope(conversations=[])
 
-    def _latest(self, scope: Scope, message: Message | None, limit: int) -> list[Message]:
-        if scope.home is None or not limit:
+    def _latest(
+        self, scope: Scope, message: Message | None, count: int, burst: Sequence[Message]
+    ) -> list[Message]:
+        """A burst is read from the log again, so that what was erased or edited since stays so."""
+        if scope.home is None:
             return []
+        thread = message.thread if message else None
         with self._db.read() as sql:
-            return log.latest(
-                sql, scope.home, limit=limit, thread=message.thread if message else None
-            )
+            latest = log.latest(sql, scope.home, limit=count + len(burst) + 1, thread=thread)
+            overtaken = {m.id for m in burst} - {m.id for m in latest}
+            older = log.by_id(sql, scope.home, overtaken).values() if overtaken else ()
+        return sorted([*older, *latest], key=lambda m: (m.sent_at, m.seq))
 
     def _search(
         self,
@@ -138,7 +146,6 @@ class ContextBuilder:
                 scope,
                 limit=self._settings.max_recalled + spare,
                 now=now,
-                filters=Filters(),
                 history=history[-_FOLLOW_UP_HISTORY:],
                 asker=scope.reader,
                 exclude=[(scope.home.id, id) for id in exclude] if scope.home else (),
@@ -152,6 +159,11 @@ class ContextBuilder:
 def cause(error: Exception) -> str:
     """For a log. Other libraries' errors can repeat a message's text, so only their kind shows."""
     return str(error) if isinstance(error, BackscrollError) else type(error).__name__
+
+
+def _narrowed(scope: Scope, ids: Collection[str]) -> Scope:
+    kept = {*ids, scope.home and scope.home.id}
+    return replace(scope, shelves=tuple(shelf for shelf in scope.shelves if shelf.id in kept))
 
 
 def _asked(text: str, scope: Scope, latest: Sequence[Message]) -> Message | None:
@@ -169,10 +181,7 @@ def _asked(text: str, scope: Scope, latest: Sequence[Message]) -> Message | None
 def _window(
     latest: Sequence[Message], burst: Sequence[Message], current: Message | None, count: int
 ) -> tuple[list[Message], int]:
-    """The recent messages without the current one, and how many of the last are the burst.
-
-    The log's copy of a burst is used, so that what was erased, edited or hidden since stays so.
-    """
+    """The recent messages without the current one, and how many of the last are the burst."""
     others = [m for m in latest if current is None or m.id != current.id]
     ids = {message.id for message in burst}
     start = next((i for i, m in enumerate(others) if m.id in ids), len(others))

@@ -15,6 +15,7 @@ class Reach(TypedDict, total=False):
     conversation: str | None
     user: str | None
     everything: bool  # for the operator: all conversations, if none is named
+    within: Collection[str] | None  # recall from no other conversations than these
     recent: int | None  # how many of the latest messages
     burst: Sequence[Message]  # shown as well as those, and kept ahead of recalled ones
     history: Sequence[Message]  # turns that the caller sends itself, so they are not recalled
