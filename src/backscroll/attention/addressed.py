@@ -1,0 +1,35 @@
+"""A logistic model of whom a message answers. `python -m benchmarks.addressed --fit` fits it."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from backscroll.attention.signals import Signals
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+POSSIBLE = 0.12  # worth a chat model's opinion
+LIKELY = 0.3  # addressed
+SURE = 0.6  # needs no second opinion
+
+
+@dataclass(frozen=True, slots=True)
+class AddressModel:
+    """Each signal has two weights: for a message that names someone, and for one that does not."""
+
+    weights: Mapping[str, tuple[float, float]]
+
+    @classmethod
+    def shipped(cls) -> "AddressModel":
+        return cls(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
+
+    def probability(self, signals: Signals) -> float:
+        column = int(names_nobody(signals))
+        odds = sum(self.weights[name][column] * value for name, value in signals.items() if value)
+        return 1 / (1 + math.exp(-odds))
+
+
+def names_nobody(signals: Signals) -> bool:
+    return not (signals["named"] or signals["names_another"])

@@ -1,0 +1,165 @@
+"""What a message means to each member of its conversation, judged from earlier messages only."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from backscroll.attention.addressed import LIKELY, POSSIBLE, SURE, AddressModel
+from backscroll.attention.causes import WEAK, Cause, Item, Priority, find_keyword, item
+from backscroll.attention.names import Directory, Use, Wording
+from backscroll.attention.signals import WINDOW, Scene, Turn
+from backscroll.messages import Message, to_micros
+from backscroll.settings.preferences import Preferences
+from backscroll.store import Sql, log
+from backscroll.store.members import Membership
+from backscroll.store.shelves import BEGINNING, Shelf
+from backscroll.text.terms import terms
+
+_SMALL_GROUP = 20  # in a larger one, a question to everyone is not one member's business
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Assessment:
+    """What one message means to one person."""
+
+    addressed: bool = False
+    probability: float = 0.0  # that the message is meant for them
+    cause: Cause | None = None
+    priority: Priority = "low"
+    reason: str = "Nothing in it points to you"
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it needs no second opinion."""
+        return self.cause == Cause.KEYWORD or self.probability >= SURE
+
+    @property
+    def matters(self) -> bool:
+        return self.cause is not None and self.cause not in WEAK
+
+    def item(self, message: Message) -> Item:
+        assert self.cause is not None
+        return Item(message=message, cause=self.cause, priority=self.priority, reason=self.reason)
+
+
+NOTHING = Assessment()
+
+Assessed = tuple[Message, dict[str, Assessment]]
+
+
+class Audience:
+    """A conversation's members. Those who come with preferences are the ones assessed."""
+
+    def __init__(
+        self,
+        shelf: Shelf,
+        members: Mapping[str, Membership],
+        preferences: Mapping[str, Preferences],
+        model: AddressModel,
+    ) -> None:
+        self.shelf = shelf._replace(since=BEGINNING)
+        self.preferences = preferences
+        self._members, self._model = members, model
+        self._directory = Directory((person, members[person].name) for person in preferences)
+        self._by_keywords: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for person, own in preferences.items():
+            self._by_keywords[own.keywords].append(person)
+
+    def readers(self, message: Message) -> list[str]:
+        sent_at, members = to_micros(message.sent_at), self._members
+        return [p for p in self.preferences if p != message.sender and members[p].since <= sent_at]
+
+    def is_own_assistant(self, message: Message) -> bool:
+        """In a private conversation, the assistant only answers someone who is there."""
+        return self.shelf.owner is not None and message.role == "assistant"
+
+    def is_direct(self, message: Message, person: str) -> bool:
+        alone = len(self._members) == 2 and message.sender in self._members
+        return message.role == "user" and (alone or person == self.shelf.owner)
+
+    def stands_out(self, message: Message) -> bool:
+        """A quick look, with no history, for what may be a mention, direct or a keyword."""
+        return bool(
+            message.mentions
+            or self._keywords(message)
+            or self._directory.find(Wording(message.text))
+            or any(self.is_direct(message, person) for person in self.preferences)
+        )
+
+    def assess(self, sql: Sql, messages: Sequence[Message]) -> Iterator[Assessed]:
+        """Assess consecutive messages. Members to whom one means nothing are left out."""
+        ordered = sorted(messages, key=lambda message: (message.sent_at, message.seq))
+        replied_to = log.by_id(sql, self.shelf, {m.reply_to for m in ordered if m.reply_to})
+        for thread in dict.fromkeys(message.thread for message in ordered):
+            run = [message for message in ordered if thread in (None, message.thread)]
+            turns = [Turn.of(message) for message in self._before(sql, run[0], thread)]
+            for message in run:
+                turn = Turn.of(message)
+                if message.thread == thread:
+                    target = replied_to.get(message.reply_to or "")
+                    yield message, self._assess(turn, turns[-WINDOW:], target)
+                turns.append(turn)
+
+    def _before(self, sql: Sql, message: Message, thread: str | None) -> list[Message]:
+        earlier = log.latest(sql, self.shelf, limit=WINDOW, before=message, thread=thread)
+        root = log.by_id(sql, self.shelf, [thread]).get(thread) if thread else None
+        return [root, *earlier] if root and root.thread != thread else earlier
+
+    def _assess(
+        self, turn: Turn, earlier: Sequence[Turn], replied_to: Message | None
+    ) -> dict[str, Assessment]:
+        message = turn.message
+        readers = set(self.readers(message))
+        scene = Scene(turn, earlier, replied_to)
+        chances = {p: self._model.probability(s) for p, s in scene.signals(readers).items()}
+        uses = self._directory.find(Wording(message.text))
+        keywords = self._keywords(message)
+        to_group = turn.asks and len(self._members) <= _SMALL_GROUP and not scene.named
+        found = {}
+        for person in readers:
+            use = Use.TAGGED if person in message.mentions else uses.get(person, Use.NONE)
+            cause, chance = _address(use, chances.get(person), scene, self._members[person])
+            if replied_to and replied_to.sender == person and cause != Cause.MENTION:
+                cause, chance = Cause.REPLY, 1.0
+            if self.is_direct(message, person) and (person in scene.named or not scene.named):
+                cause, chance = (cause if chance >= LIKELY else Cause.DIRECT), 1.0
+            cause = Cause.KEYWORD if person in keywords else cause
+            if cause := cause or (Cause.OPEN_QUESTION if to_group else None):
+                found[person] = _assessment(message, cause, chance, keywords.get(person))
+        return found
+
+    def _keywords(self, message: Message) -> dict[str, str]:
+        return {
+            person: keyword
+            for keywords, people in self._by_keywords.items()
+            if (keyword := find_keyword(message.text, keywords))
+            for person in people
+        }
+
+
+def _address(
+    use: Use, chance: float | None, scene: Scene, member: Membership
+) -> tuple[Cause | None, float]:
+    """`chance` is the model's, which knows only those who spoke lately."""
+    if use >= Use.CALLED:
+        return Cause.MENTION, 1.0
+    if use and (chance or 0) < LIKELY:
+        name = (member.name or member.person).casefold()
+        is_also_a_word = not terms(name) or scene.is_common(name)
+        chance = POSSIBLE if is_also_a_word else LIKELY
+    if chance is None or chance < POSSIBLE:
+        return None, 0.0
+    if chance < LIKELY:
+        return Cause.MAYBE, chance
+    return (Cause.MENTION if use else Cause.ANSWER), chance
+
+
+def _assessment(message: Message, cause: Cause, chance: float, keyword: str | None) -> Assessment:
+    found = item(message, cause, keyword=keyword)
+    return Assessment(
+        addressed=chance >= LIKELY,
+        probability=chance,
+        cause=cause,
+        priority=found.priority,
+        reason=found.reason,
+    )

@@ -1,0 +1,103 @@
+"""Whose names a message holds, and how each is used."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+
+import regex
+
+# Chat handles hold punctuation, as in `ana_1`, `jean-luc` and `bo|away`.
+_WORD = regex.compile(r"@?[\w|\[\]^`{}\\]+(?:[-.@][\w|\[\]^`{}\\]+)*")
+_CALL = regex.compile(r"\s*[:,;>،、，：]")
+_DECORATION = regex.compile(r"^[\W_]+|[\W\d_]+$")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
+_LONGEST_NAME = 4  # in words
+
+
+class Use(IntEnum):
+    """How a name is used, from the weakest sign that its owner is meant to the strongest."""
+
+    NONE = 0
+    INSIDE = 1  # "I told ana so"
+    LAST = 2  # "thanks ana"
+    FIRST = 3  # "ana try again"
+    CALLED = 4  # "ana: try again"
+    TAGGED = 5  # "ask @ana"
+
+
+class Wording:
+    """A text's words, folded as names are."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text.casefold()
+        self.words: list[str] = _WORD.findall(self.text)
+        first = _WORD.search(self.text)
+        self.opens_with_call = bool(first and _CALL.match(self.text, first.end()))
+
+    def use(self, start: int, stop: int) -> Use:
+        """The use of a name that spans these words."""
+        if self.words[start].startswith("@"):
+            return Use.TAGGED
+        if start == 0:
+            end = self.text.find(self.words[stop - 1]) + len(self.words[stop - 1])
+            return Use.CALLED if _CALL.match(self.text, end) else Use.FIRST
+        return Use.LAST if stop == len(self.words) else Use.INSIDE
+
+
+class Directory:
+    """Finds people by id, display name or first name, in time that grows only with the text."""
+
+    def __init__(self, people: Iterable[tuple[str, str | None]]) -> None:
+        self._people: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        for person, name in people:
+            for spelling in _spellings(person, name):
+                self._people[spelling].add(person)
+        self._openers = {spelling[0] for spelling in self._people}
+        self._unspaced = [
+            spelling
+            for spelling in self._people
+            if not spelling[0].isascii() and _UNSPACED.match(spelling[0])
+        ]
+
+    def find(self, wording: Wording) -> dict[str, Use]:
+        found: dict[str, Use] = {}
+        for spelling, use in (*self._whole_words(wording), *self._run_on(wording)):
+            for person in self._people[spelling]:
+                found[person] = max(use, found.get(person, Use.NONE))
+        return found
+
+    def _whole_words(self, wording: Wording) -> Iterator[tuple[tuple[str, ...], Use]]:
+        words = wording.words
+        for start, word in enumerate(words):
+            if (opener := word.lstrip("@")) not in self._openers:
+                continue
+            for stop in range(min(start + _LONGEST_NAME, len(words)), start, -1):
+                if (spelling := (opener, *words[start + 1 : stop])) in self._people:
+                    yield spelling, wording.use(start, stop)
+                    break
+
+    def _run_on(self, wording: Wording) -> Iterator[tuple[tuple[str, ...], Use]]:
+        """Names in scripts that put no space after them."""
+        for spelling in self._unspaced:
+            name = "".join(spelling)
+            if f"@{name}" in wording.text:
+                yield spelling, Use.TAGGED
+            elif len(name) > 1 and name in wording.text:
+                yield spelling, Use.FIRST if wording.text.startswith(name) else Use.INSIDE
+
+
+def bare(name: str) -> str:
+    """A handle without what people leave off when they type it: `_ana_92` is `ana`."""
+    return str(_DECORATION.sub("", name.casefold()))
+
+
+def _spellings(person: str, name: str | None) -> set[tuple[str, ...]]:
+    spellings = {_words(person)}
+    if name and name != person:
+        spellings |= {_words(name), _words(name)[:1]}
+    return spellings - {()}
+
+
+def _words(name: str) -> tuple[str, ...]:
+    words = [name.casefold()] if name.isalnum() else _WORD.findall(name.casefold().lstrip("@"))
+    return tuple(words[:_LONGEST_NAME])

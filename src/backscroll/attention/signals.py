@@ -1,0 +1,229 @@
+"""What the messages before one say about whom it answers."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+import regex
+
+from backscroll.attention.names import Directory, Use, Wording, bare
+from backscroll.messages import Message
+from backscroll.text.terms import terms
+
+WINDOW = 100  # how many earlier messages count
+
+Signals = dict[str, float]
+
+_ENDS = 300  # a long message says whom it is for in this many characters at either end
+_QUESTION = regex.compile(r"[?？؟](?!\w)|^\W*(?:how|what|where|why|which|who|can|does|is there)\b")
+_TO_ALL = regex.compile(r"\b(?:any|some|every) ?(?:one|body)\b|^\W*(?:hi|hello|hey)\b|\bguys\b")
+_YOU = regex.compile(r"\b(?:you|your|u|ur)\b")
+_ME = regex.compile(r"\b(?:i|my|im)\b")
+_RESPONSE = regex.compile(
+    r"^\W*(?:ye[sap]h?|yup|no|nope|ok|okay|k|sure|right|o+h|a+h+|well|but|then|hm+|lol|haha)\b"
+    r"|\b(?:thanks?|thx|ty)\b"
+)
+
+
+@dataclass(slots=True)
+class Turn:
+    """A message, read once for all the windows that it is part of."""
+
+    message: Message
+    wording: Wording
+    terms: frozenset[str]
+    asks: bool
+    to_all: bool
+
+    @classmethod
+    def of(cls, message: Message) -> "Turn":
+        text = message.text
+        if len(text) > 2 * _ENDS:
+            text = f"{text[:_ENDS]} {text[-_ENDS:]}"
+        wording = Wording(text)
+        asks, to_all = (bool(pattern.search(wording.text)) for pattern in (_QUESTION, _TO_ALL))
+        return cls(message, wording, frozenset(terms(text)), asks, to_all)
+
+
+@dataclass(slots=True)
+class _Said:
+    """A turn as seen from the message being judged."""
+
+    turn: Turn
+    back: int  # 1 for the message just before
+    to: set[str]
+
+
+@dataclass(slots=True)
+class _Speaker:
+    said: list[_Said] = field(default_factory=list)  # latest first
+    heard: list[_Said] = field(default_factory=list)  # what named them, latest first
+
+    def last_to(self, person: str) -> _Said | None:
+        return next((said for said in self.said if person in said.to), None)
+
+    @property
+    def partners(self) -> set[str]:
+        return next((said.to for said in self.said if said.to), set())
+
+    def terms(self, turns: int) -> frozenset[str]:
+        return frozenset().union(*(said.turn.terms for said in self.said[:turns]))
+
+
+class Scene:
+    """One message against those before it, which come oldest first."""
+
+    def __init__(self, turn: Turn, earlier: Sequence[Turn], replied_to: Message | None) -> None:
+        self._turn, self._sender, self._earlier = turn, turn.message.sender, earlier
+        self._directory = Directory({(t.message.sender, t.message.name) for t in earlier})
+        self._authors = {t.message.id: t.message.sender for t in earlier}
+        if replied_to:
+            self._authors[replied_to.id] = replied_to.sender
+        self._speakers: dict[str, _Speaker] = defaultdict(_Speaker)
+        for back, past in enumerate(reversed(earlier), 1):
+            said = _Said(past, back, self._addressees(past))
+            self._speakers[past.message.sender].said.append(said)
+            for person in said.to:
+                self._speakers[person].heard.append(said)
+        self._me = self._speakers.pop(self._sender, _Speaker())
+        self._uses = self._directory.find(turn.wording)
+        self.named = self._addressees(turn)
+        self._edges = [bare(word) for word in (*turn.wording.words[:1], *turn.wording.words[-1:])]
+        counts = Counter(term for past in earlier for term in past.terms & turn.terms)
+        self._rarity = {term: 1 / math.sqrt(count) for term, count in counts.items()}
+        self._common = self._of_message()
+
+    def is_common(self, word: str) -> bool:
+        """Whether several people have used this word in mid-sentence."""
+        return len({t.message.sender for t in self._earlier if word in t.wording.words[1:]}) > 1
+
+    def signals(self, people: Container[str]) -> dict[str, Signals]:
+        """The signals for those of these people who spoke in the window."""
+        speakers = [(person, them) for person, them in self._speakers.items() if them.said]
+        speakers.sort(key=lambda pair: pair[1].said[0].back)
+        return {
+            person: self._common
+            | self._of_name(person, them)
+            | self._of_last_turn(them, rank)
+            | self._of_exchange(person, them)
+            | self._of_words(them)
+            for rank, (person, them) in enumerate(speakers)
+            if person in people
+        }
+
+    def _addressees(self, turn: Turn) -> set[str]:
+        message = turn.message
+        people = {*self._directory.find(turn.wording), *message.mentions}
+        if message.reply_to in self._authors:
+            people.add(self._authors[message.reply_to])
+        return people - {message.sender}
+
+    def _of_message(self) -> Signals:
+        turn, me = self._turn, self._me
+        return {
+            "bias": 1,
+            "asks": turn.asks,
+            "to_all": turn.to_all,
+            "says_you": bool(_YOU.search(turn.wording.text)),
+            "says_i": bool(_ME.search(turn.wording.text)),
+            "responds": bool(_RESPONSE.search(turn.wording.text)),
+            "length": math.log1p(len(turn.wording.words)) / 3,
+            "opens_with_call": turn.wording.opens_with_call,
+            "command": turn.wording.text.startswith(("!", "/")),
+            "sender_new": not me.said,
+            "sender_just_spoke": _fade(_first(me.said), 2),
+            "sender_spoke": _fade(_first(me.said), 15),
+            "sender_asked": bool(me.said) and me.said[0].turn.asks,
+            "sender_named_someone": bool(me.said and me.said[0].to),
+            "sender_helps": sum(bool(said.to) for said in me.said) / (len(me.said) + 1),
+        }
+
+    def _of_name(self, person: str, them: _Speaker) -> Signals:
+        use = self._uses.get(person, Use.NONE)
+        return {
+            "named": person in self.named,
+            "name_first": use >= Use.FIRST,
+            "name_called": use >= Use.CALLED,
+            "name_last": use == Use.LAST,
+            "name_nearly": not self.named and self._nearly(them.said[0].turn.message.speaker),
+            "names_another": bool(self.named) and person not in self.named,
+        }
+
+    def _nearly(self, name: str) -> bool:
+        """Whether the message starts or ends with this name, shortened or mistyped."""
+        name = bare(name)
+        return any(
+            name.startswith(word) or SequenceMatcher(None, word, name).ratio() >= 0.8
+            for word in self._edges
+            if len(word) >= 3 and word[0] == name[:1]
+        )
+
+    def _of_last_turn(self, them: _Speaker, rank: int) -> Signals:
+        last = them.said[0]
+        waited = (self._turn.message.sent_at - last.turn.message.sent_at).total_seconds()
+        question = next((said for said in them.said if said.turn.asks and not said.to), None)
+        return {
+            "spoke_last": last.back == 1,
+            "just_spoke": _fade(last, 4),
+            "spoke": _fade(last, 20),
+            "speaker_rank": 1 / (1 + rank),
+            "minutes_ago": math.exp(-max(waited, 0) / 180),
+            "asked": last.turn.asks,
+            "asked_all": last.turn.to_all,
+            "open_question": _fade(question, 8),
+            "commanded": last.turn.wording.text.startswith(("!", "/")) * _fade(last, 2),
+            "newcomer": len(them.said) == 1,
+            "talkative": math.log(len(them.said)) / 3,
+            "unanswered": not them.heard or them.heard[0].back > last.back,
+            "busy_elsewhere": bool(last.to) and self._sender not in last.to,
+        }
+
+    def _of_exchange(self, person: str, them: _Speaker) -> Signals:
+        me = self._me
+        to_me, to_them = them.last_to(self._sender), me.last_to(person)
+        my_last = me.said[0].back if me.said else WINDOW + 1
+        their_turn = them.said[0].back < my_last
+        return {
+            "their_turn": their_turn,
+            "their_turn_in_exchange": their_turn and bool(to_me or to_them),
+            "they_named_sender": _fade(to_me, 30),
+            "they_just_named_sender": _fade(to_me, 5),
+            "sender_owes_answer": to_me is not None and to_me.back < my_last,
+            "last_to_name_sender": bool(me.heard) and me.heard[0] is to_me,
+            "sender_named_them": _fade(to_them, 30),
+            "senders_partner": person in me.partners,
+            "their_partner": self._sender in them.partners,
+            "sender_has_other_partner": bool(me.partners) and person not in me.partners,
+            "they_have_other_partner": bool(them.partners) and self._sender not in them.partners,
+            "they_follow_sender": _follows(them.said, me.said),
+            "sender_follows_them": _follows(me.said, them.said),
+        }
+
+    def _of_words(self, them: _Speaker) -> Signals:
+        theirs = them.terms(5)
+        return {
+            "words_of_last": _overlap(self._rarity, them.said[0].turn.terms),
+            "words_of_recent": _overlap(self._rarity, theirs),
+            "same_subject": math.log1p(len(theirs & self._me.terms(5))),
+        }
+
+
+def _first(said: Sequence[_Said]) -> _Said | None:
+    return said[0] if said else None
+
+
+def _fade(said: _Said | None, messages: float) -> float:
+    return math.exp((1 - said.back) / messages) if said else 0.0
+
+
+def _follows(these: Iterable[_Said], those: Iterable[_Said]) -> float:
+    """How often, of late, one person spoke right after the other without naming anyone."""
+    places = {said.back for said in those}
+    follows = (s for s in these if not s.to and (s.back + 1 in places or s.back + 2 in places))
+    return math.log1p(sum(_fade(said, 20) for said in follows))
+
+
+def _overlap(rarity: Mapping[str, float], words: frozenset[str]) -> float:
+    return math.log1p(sum(weight for term, weight in rarity.items() if term in words))

@@ -1,0 +1,130 @@
+"""Reads of the log across all of one person's conversations."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from backscroll.messages import Message
+from backscroll.store import log
+from backscroll.store.database import Sql
+from backscroll.store.shelves import Shelf
+
+Place = tuple[int, int]  # a message's shelf and seq
+
+_MESSAGE = ", ".join(f"m.{field}" for field in log.FIELDS)
+
+
+def _table(name: str, rows: Iterable[Sequence[int]]) -> str:
+    """Rows of integers as a table, which the stores have no common way to bind."""
+    values = ", ".join(f"({', '.join(f'{number:d}' for number in row)})" for row in rows)
+    return f"WITH {name} AS (VALUES {values})"
+
+
+def _readable(shelves: Iterable[Shelf]) -> str:
+    return _table("readable (shelf, since)", ((shelf.key, shelf.since) for shelf in shelves))
+
+
+def at(sql: Sql, shelves: Iterable[Shelf], places: Iterable[Place]) -> dict[Place, Message]:
+    """The messages at these places that still exist and lie in these shelves' readable part."""
+    by_key = {shelf.key: shelf for shelf in shelves}
+    if not (wanted := [(key, seq, by_key[key].since) for key, seq in places if key in by_key]):
+        return {}
+    rows = sql.rows(
+        f"""{_table("wanted (shelf, seq, since)", wanted)} SELECT m.shelf, {_MESSAGE}
+            FROM wanted w CROSS JOIN messages m
+            WHERE m.shelf = w.shelf AND m.seq = w.seq AND m.sent_at >= w.since"""
+    )
+    return {(row[0], row[1]): log.to_message(row[1:], by_key[row[0]].id) for row in rows}
+
+
+def titles(sql: Sql, shelves: Collection[int]) -> dict[int, str | None]:
+    return dict(sql.rows("SELECT key, title FROM shelves WHERE key IN :keys", keys=list(shelves)))
+
+
+def unread_counts(sql: Sql, markers: Mapping[Shelf, int], person: str) -> dict[int, int]:
+    if not markers:
+        return {}
+    marked = ((shelf.key, shelf.since, seq) for shelf, seq in markers.items())
+    rows = sql.rows(
+        f"""{_table("marked (shelf, since, seq)", marked)}
+            SELECT k.shelf, (SELECT count(*) FROM messages m
+                             WHERE m.shelf = k.shelf AND m.seq > k.seq AND NOT imported
+                               AND sent_at + 0 >= k.since AND sender <> :person)
+            FROM marked k""",
+        person=person,
+    )
+    return dict(rows)
+
+
+def live(
+    sql: Sql, shelf: Shelf, *, after: int, up_to: int | None = None, limit: int = log.PAGE
+) -> list[Message]:
+    """The last of the messages that were not imported, between two seqs, in order of arrival."""
+    rest = "AND NOT imported AND seq > :after AND seq <= :up_to ORDER BY seq DESC LIMIT :limit"
+    up_to = shelf.revision if up_to is None else up_to
+    return log.select(sql, shelf, rest, after=after, up_to=up_to, limit=limit)[::-1]
+
+
+def last_seq(sql: Sql, shelf: int) -> int:
+    return sql.value("SELECT max(seq) FROM messages WHERE shelf = :shelf", shelf=shelf) or 0
+
+
+def timeline(sql: Sql, shelf: Shelf, limit: int) -> list[tuple[int, int, str]]:
+    """The time, seq and sender of the latest messages, latest first."""
+    return sql.rows(
+        """SELECT sent_at, seq, sender FROM messages WHERE shelf = :shelf AND sent_at >= :since
+           ORDER BY sent_at DESC, seq DESC LIMIT :limit""",
+        shelf=shelf.key,
+        since=shelf.since,
+        limit=limit,
+    )
+
+
+def sent_by(
+    sql: Sql, shelves: Sequence[Shelf], person: str, *, after: int, limit: int
+) -> list[Place]:
+    """A person's latest messages, latest first."""
+    if not shelves:
+        return []
+    query = f"{_readable(shelves)} SELECT shelf, seq {_OWN} AND sent_at >= :after {_LATEST}"
+    return sql.rows(query, person=person, after=after, limit=limit)
+
+
+_OWN = """FROM messages m WHERE sender = :person
+          AND sent_at >= (SELECT since FROM readable r WHERE r.shelf = m.shelf)"""
+_LATEST = "ORDER BY sent_at DESC, seq DESC LIMIT :limit"
+
+
+def responded_to(
+    sql: Sql, shelves: Sequence[Shelf], person: str, *, within: int, limit: int
+) -> list[Place]:
+    """The message that each of a person's latest replied to, or else closely followed."""
+    if not shelves:
+        return []
+    return sql.rows(
+        f"""{_readable(shelves)},
+            own AS (SELECT shelf, seq, sent_at, reply_to {_OWN} {_LATEST})
+            SELECT DISTINCT t.shelf, t.seq FROM own CROSS JOIN messages t
+            WHERE t.shelf = own.shelf AND t.sender <> :person AND t.role = 'user'
+              AND t.seq = COALESCE(
+                  (SELECT seq FROM messages WHERE shelf = own.shelf AND id = own.reply_to),
+                  (SELECT seq FROM messages p
+                   WHERE p.shelf = own.shelf AND p.sent_at >= own.sent_at - :within
+                     AND (p.sent_at, p.seq) < (own.sent_at, own.seq)
+                   ORDER BY p.sent_at DESC, p.seq DESC LIMIT 1))""",
+        person=person,
+        within=within,
+        limit=limit,
+    )
+
+
+def vectors(sql: Sql, places: Collection[Place], model: int | None) -> dict[Place, bytes | None]:
+    """The vector of each message's first piece, for those that have been through the embedder."""
+    if not places or model is None:
+        return {}
+    rows = sql.rows(
+        f"""{_table("wanted (shelf, seq)", places)} SELECT m.shelf, m.seq, vector
+            FROM wanted w CROSS JOIN messages m CROSS JOIN vectors v
+            WHERE m.shelf = w.shelf AND m.seq = w.seq
+              AND v.shelf = m.shelf AND v.unit = m.first_unit AND v.model = :model""",
+        model=model,
+    )
+    return {(shelf, seq): vector for shelf, seq, vector in rows}
