@@ -1,7 +1,7 @@
 """What a message means to each member of its conversation, judged from earlier messages only."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from backscroll.attention.addressed import LIKELY, POSSIBLE, SURE, AddressModel
@@ -65,6 +65,10 @@ class Audience:
         for person, own in preferences.items():
             self._by_keywords[own.keywords].append(person)
 
+    def only(self, people: Iterable[str]) -> "Audience":
+        preferences = {person: self.preferences[person] for person in people}
+        return Audience(self.shelf, self._members, preferences, self._model)
+
     def readers(self, message: Message) -> list[str]:
         sent_at, members = to_micros(message.sent_at), self._members
         return [p for p in self.preferences if p != message.sender and members[p].since <= sent_at]
@@ -77,14 +81,16 @@ class Audience:
         alone = len(self._members) == 2 and message.sender in self._members
         return message.role == "user" and (alone or person == self.shelf.owner)
 
-    def stands_out(self, message: Message) -> bool:
-        """A quick look, with no history, for what may be a mention, direct or a keyword."""
+    def calls(self, message: Message) -> bool:
+        """A quick look, with no history, for someone's name or keyword."""
         return bool(
-            message.mentions
+            self.preferences.keys() & message.mentions
             or self._keywords(message)
             or self._directory.find(Wording(message.text))
-            or any(self.is_direct(message, person) for person in self.preferences)
         )
+
+    def stands_out(self, message: Message) -> bool:
+        return self.calls(message) or any(self.is_direct(message, p) for p in self.preferences)
 
     def assess(self, sql: Sql, messages: Sequence[Message]) -> Iterator[Assessed]:
         """Assess consecutive messages. Members to whom one means nothing are left out."""
@@ -144,7 +150,7 @@ def _address(
     if use >= Use.CALLED:
         return Cause.MENTION, 1.0
     if use and (chance or 0) < LIKELY:
-        name = (member.name or member.person).casefold()
+        name = "".join(Wording(member.name or member.person).words[:1])
         is_also_a_word = not terms(name) or scene.is_common(name)
         chance = POSSIBLE if is_also_a_word else LIKELY
     if chance is None or chance < POSSIBLE:

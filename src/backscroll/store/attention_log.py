@@ -9,7 +9,12 @@ from backscroll.store.shelves import Shelf
 
 Place = tuple[int, int]  # a message's shelf and seq
 
+END = 2**62  # a time after any message
+
 _MESSAGE = ", ".join(f"m.{field}" for field in log.FIELDS)
+_OWN = """FROM messages m WHERE sender = :person
+          AND sent_at >= (SELECT since FROM readable r WHERE r.shelf = m.shelf)"""
+_LATEST = "ORDER BY sent_at DESC, seq DESC LIMIT :limit"
 
 
 def _table(name: str, rows: Iterable[Sequence[int]]) -> str:
@@ -67,30 +72,27 @@ def last_seq(sql: Sql, shelf: int) -> int:
     return sql.value("SELECT max(seq) FROM messages WHERE shelf = :shelf", shelf=shelf) or 0
 
 
-def timeline(sql: Sql, shelf: Shelf, limit: int) -> list[tuple[int, int, str]]:
+def timeline(sql: Sql, shelf: Shelf, limit: int, until: int = END) -> list[tuple[int, int, str]]:
     """The time, seq and sender of the latest messages, latest first."""
     return sql.rows(
-        """SELECT sent_at, seq, sender FROM messages WHERE shelf = :shelf AND sent_at >= :since
-           ORDER BY sent_at DESC, seq DESC LIMIT :limit""",
+        """SELECT sent_at, seq, sender FROM messages
+           WHERE shelf = :shelf AND sent_at BETWEEN :since AND :until ORDER BY sent_at DESC, seq DESC LIMIT :limit""",
         shelf=shelf.key,
         since=shelf.since,
+        until=until,
         limit=limit,
     )
 
 
 def sent_by(
-    sql: Sql, shelves: Sequence[Shelf], person: str, *, after: int, limit: int
+    sql: Sql, shelves: Sequence[Shelf], person: str, after: int, until: int, *, limit: int
 ) -> list[Place]:
     """A person's latest messages, latest first."""
     if not shelves:
         return []
-    query = f"{_readable(shelves)} SELECT shelf, seq {_OWN} AND sent_at >= :after {_LATEST}"
-    return sql.rows(query, person=person, after=after, limit=limit)
-
-
-_OWN = """FROM messages m WHERE sender = :person
-          AND sent_at >= (SELECT since FROM readable r WHERE r.shelf = m.shelf)"""
-_LATEST = "ORDER BY sent_at DESC, seq DESC LIMIT :limit"
+    query = f"""{_readable(shelves)} SELECT shelf, seq {_OWN}
+                AND sent_at BETWEEN :after AND :until {_LATEST}"""
+    return sql.rows(query, person=person, after=after, until=until, limit=limit)
 
 
 def responded_to(

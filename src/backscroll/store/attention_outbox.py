@@ -157,6 +157,15 @@ def has_due_delivery(sql: Sql, channel: str, now: int) -> bool:
     return bool(sql.value(query, channel=channel, now=now))
 
 
+def has_work(sql: Sql, channels: Collection[str], now: int) -> bool:
+    """Whether a notice is on its way, or one of these channels has an attempt due or under way."""
+    query = """SELECT 1 FROM notices
+               WHERE state IN ('unclear', 'ready') OR (state = 'held' AND due_at <= :now)
+               UNION ALL SELECT 1 FROM deliveries WHERE channel IN :channels
+                                                    AND (due_at <= :now OR leased) LIMIT 1"""
+    return bool(sql.value(query, channels=list(channels), now=now))
+
+
 def claim_deliveries(
     sql: Sql, channel: str, *, now: int, until: int, limit: int
 ) -> list[tuple[str, int]]:
@@ -168,13 +177,14 @@ def claim_deliveries(
         now=now,
         limit=limit,
     )
-    query = """UPDATE deliveries SET due_at = :until WHERE channel = :channel
+    query = """UPDATE deliveries SET due_at = :until, leased = TRUE WHERE channel = :channel
                AND notification IN :ids RETURNING notification, attempts"""
     return sorted(sql.rows(query, channel=channel, ids=ids, until=until))
 
 
 def postpone_delivery(sql: Sql, id: str, channel: str, *, until: int, attempts: int) -> None:
-    query = f"UPDATE deliveries SET due_at = :until, attempts = :attempts WHERE {_THIS_DELIVERY}"
+    query = f"""UPDATE deliveries SET due_at = :until, attempts = :attempts, leased = FALSE
+                WHERE {_THIS_DELIVERY}"""
     sql.run(query, id=id, channel=channel, until=until, attempts=attempts)
 
 

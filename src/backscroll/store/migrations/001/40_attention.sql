@@ -64,6 +64,7 @@ CREATE TABLE deliveries (
     channel TEXT NOT NULL REFERENCES channels ON DELETE CASCADE,
     attempts INTEGER NOT NULL DEFAULT 0,
     due_at BIGINT NOT NULL,
+    leased BOOLEAN NOT NULL DEFAULT FALSE,  -- an attempt is under way, and is over by due_at
     PRIMARY KEY (notification, channel)
 );
 CREATE INDEX deliveries_due ON deliveries (channel, due_at);

@@ -1,0 +1,101 @@
+"""When to decide: at once for what calls for someone, else at a pause or when messages pile up."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+
+from backscroll.attention.audience import Audience
+from backscroll.attention.causes import WEAK
+from backscroll.attention.rules import Finding, Findings
+from backscroll.cursors import Turn
+from backscroll.memory import Memory
+from backscroll.messages import Message, from_micros, to_micros, utc_now
+from backscroll.store import attention_log, attention_outbox, log
+from backscroll.store.attention_outbox import Notice, Pile, State
+
+Thresholds = tuple[int, int]  # the pause in microseconds, and the number of messages
+
+
+class Triage:
+    """The cursor loop's handler. It turns messages into notices, and never waits for a chat model."""
+
+    def __init__(self, memory: Memory, *, has_model: bool) -> None:
+        self._memory, self._rules = memory, memory.attention.rules
+        self._has_model = has_model
+        self.noticed = asyncio.Event()
+
+    async def __call__(self, turn: Turn) -> datetime | None:
+        arrived = await turn.pending()
+        reached = turn.reached or turn.head
+        notices, wake_at = await asyncio.to_thread(self._run, turn.conversation, arrived, reached)
+        if notices:
+            self.noticed.set()
+        return wake_at
+
+    def _run(
+        self, conversation: str, arrived: Sequence[Message], reached: int
+    ) -> tuple[list[Notice], datetime | None]:
+        if not (shelf := self._memory.access.shelf(conversation)):
+            return [], None
+        self._rules.interests.drop(message.sender for message in arrived)
+        audience = self._rules.audience(shelf, opted_in=True)
+        with self._memory.db.read() as sql:
+            before = attention_outbox.piles(sql, shelf.key)
+        if not audience.preferences and not before:
+            return [], None
+        now, cohorts = to_micros(utc_now()), _cohorts(audience)
+        findings, waiting = [self._rules.at_once(audience, arrived)], []
+        for thresholds, people in cohorts.items():
+            if pile := _grown(before, thresholds, arrived, now):
+                if pile.size >= pile.most or now >= pile.grown_at + pile.pause:
+                    findings.append(self._judge(audience.only(people), pile, reached))
+                else:
+                    waiting.append(pile)
+        notices = [notice for each in findings for notice in self._notices(shelf.key, each)]
+        with self._memory.db.write() as sql:
+            attention_outbox.add_notices(sql, notices, now)
+            attention_outbox.replace_piles(sql, shelf.key, waiting)
+        return notices, min((from_micros(p.grown_at + p.pause) for p in waiting), default=None)
+
+    def _judge(self, audience: Audience, pile: Pile, reached: int) -> Findings:
+        with self._memory.db.read() as sql:
+            messages = attention_log.live(
+                sql, audience.shelf, after=pile.first - 1, up_to=reached, limit=pile.size + log.PAGE
+            )
+        return self._rules.at_leisure(audience, messages)
+
+    def _notices(self, shelf: int, findings: Findings) -> list[Notice]:
+        return [
+            Notice(
+                shelf, own.item.message.seq, person, own.item.cause.value, own.item.priority, state
+            )
+            for person, found in findings.items()
+            for own in found
+            if (state := self._state(own))
+        ]
+
+    def _state(self, finding: Finding) -> State | None:
+        if finding.is_clear:
+            return "ready"
+        if self._has_model:
+            return "unclear"
+        return None if finding.item.cause in WEAK else "ready"
+
+
+def _cohorts(audience: Audience) -> dict[Thresholds, list[str]]:
+    cohorts = defaultdict(list)
+    for person, own in audience.preferences.items():
+        cohorts[round(own.pause_seconds * 1_000_000), own.active_messages].append(person)
+    return cohorts
+
+
+def _grown(
+    piles: Sequence[Pile], thresholds: Thresholds, arrived: Sequence[Message], now: int
+) -> Pile | None:
+    """The cohort's pile with the new messages on it."""
+    pile = next((pile for pile in piles if pile[:2] == thresholds), None)
+    if not arrived:
+        return pile
+    first, size = (pile.first, pile.size) if pile else (arrived[0].seq, 0)
+    return Pile(*thresholds, first, size + len(arrived), now)
