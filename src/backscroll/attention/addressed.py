@@ -1,4 +1,4 @@
-"""A logistic model of whom a message answers. `python -m benchmarks.addressed --fit` fits it."""
+"""A logistic model of whom a message answers, fitted by `benchmarks.addressed`."""
 
 import json
 import math

@@ -26,7 +26,10 @@ class Choices:
 
     def of(self, sql: Sql, people: Collection[str]) -> dict[str, Preferences]:
         chosen = attention.chosen(sql, people)
-        return {p: self._applied(chosen[p]) if p in chosen else self.defaults for p in people}
+        own = {p: self._applied(chosen[p]) if p in chosen else self.defaults for p in people}
+        muted = {id for preferences in own.values() for id in preferences.muted}
+        real = aliases.targets(sql, "conversation", muted) if muted else {}
+        return {person: _following_links(preferences, real) for person, preferences in own.items()}
 
     def _lock(self, sql: Sql, people: Collection[str]) -> None:
         members.add_people(sql, people)
@@ -43,9 +46,6 @@ class Choices:
                 raise (
                     InputError(f"For {person!r}: {error}") if len(changes) > 1 else error
                 ) from None
-            if chosen.muted:
-                muted = aliases.targets(sql, "conversation", chosen.muted).values()
-                chosen = chosen.changed({"muted": sorted(set(muted))})
             updated[person] = chosen.model_dump_json(exclude_unset=True)
         attention.save_chosen(sql, updated)
         attention_outbox.reconsider_held(sql, changes)
@@ -59,6 +59,12 @@ class Choices:
     def reset(self, sql: Sql, person: str) -> None:
         attention.delete_chosen(sql, person)
         attention_outbox.reconsider_held(sql, [person])
+
+
+def _following_links(preferences: Preferences, real: Mapping[str, str]) -> Preferences:
+    """A muted conversation stays muted when it is linked to another id."""
+    muted = tuple(real[id] for id in preferences.muted)
+    return preferences if muted == preferences.muted else preferences.changed({"muted": muted})
 
 
 def parse_changes(command: str) -> dict[str, str]:

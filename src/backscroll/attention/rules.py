@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from backscroll.access import readers
 from backscroll.attention import interests
 from backscroll.attention.addressed import AddressModel
 from backscroll.attention.audience import NOTHING, Assessment, Audience
@@ -11,7 +12,7 @@ from backscroll.attention.causes import Cause, Item, item
 from backscroll.attention.choices import Choices
 from backscroll.attention.interests import Interests
 from backscroll.messages import Message
-from backscroll.store import Database, attention, members
+from backscroll.store import Database, attention
 from backscroll.store.shelves import Shelf
 
 _AT_ONCE = (Cause.KEYWORD, Cause.MENTION)
@@ -35,7 +36,7 @@ class Rules:
         self, shelf: Shelf, *, among: Collection[str] | None = None, opted_in: bool = False
     ) -> Audience:
         with self._db.read() as sql:
-            present = {p: m for p, m in members.of_shelf(sql, shelf.key).items() if m.active}
+            present = readers(sql, shelf.key)
             preferences = self._choices.of(sql, [p for p in present if among is None or p in among])
         if opted_in:
             preferences = {p: own for p, own in preferences.items() if own.follows(shelf.id)}
