@@ -85,7 +85,7 @@ class Assistant:
         on_delta: Callable[[str], object] | None = None,
         **options: Unpack[Options],
     ) -> Reply | None:
-        """A reply that the caller stores. If `optional`, the model may decline, which gives None."""
+        """A reply for the caller to store. If `optional`, the model may decline: then None."""
         if optional and not self.model.configured:
             return None
         turn = await self.prepare(subject, optional=optional, **options)

@@ -28,7 +28,7 @@ class AnswerCache:
         return Answer(*found)
 
     def put(self, turn: Turn, answer: Answer) -> None:
-        """Only if the prompt held nothing from any conversation, and the answer cites its sources."""
+        """Only if the prompt held nothing from any conversation, and the answer cites it."""
         saw_messages = turn.context.recent or turn.context.recalled or turn.material.history
         if saw_messages or not answer.sources or not self._stands_alone(turn):
             return

@@ -1,4 +1,4 @@
-"""Citation markers in a model's reply: parsed as it streams, and checked against what it was given."""
+"""A model's citation markers: parsed as it streams, and checked against what it was given."""
 
 import re
 from collections.abc import Sequence

@@ -10,7 +10,8 @@ Intent = Literal["small_talk", "catch_up", "memory", "documents"]
 _LONGEST_REQUEST = 200
 _AWAY = r"(?:while|when|since) i (?:was|have been|ve been|left|last)(?: \w+){0,3}"
 _CATCH_UP = re.compile(
-    rf"""(?:what (?:else )?(?:did|have|d|ve) i miss(?:ed)?|(?:did|have) i miss(?:ed)? (?:anything|much)
+    rf"""(?:what (?:else )?(?:did|have|d|ve) i miss(?:ed)?
+    |(?:did|have) i miss(?:ed)? (?:anything|much)
     |catch me up|fill me in|bring me up to (?:speed|date)|catch ?up|anything i missed
     |(?:tell me|show me|summari[sz]e) (?:what i (?:have |ve )?missed|my unread messages)
     |(?:what (?:has |s )?happened|what s new|anything new|any news) {_AWAY}

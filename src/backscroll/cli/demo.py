@@ -21,6 +21,7 @@ QUESTIONS = (
     "Where did Tomas hide the spare key?",
     "What did Priya decide about the coffee machine in June?",
 )
+_CLOSE_SECOND = 2.0  # the runner-up shows if it scores within this of the best
 
 
 def demo(db: Db = None, as_json: Json = False) -> None:
@@ -37,8 +38,8 @@ def demo(db: Db = None, as_json: Json = False) -> None:
         return print_json([{"question": q, "hits": hits} for q, hits in answers.items()])
     say(
         f"Three people run a bakery: {len(messages)} messages from {day(messages[0].sent_at)} "
-        f"to {day(messages[-1].sent_at)}.\nA bot that sees the last ten could answer none of these. "
-        "No chat model is used: the answers are quotes."
+        f"to {day(messages[-1].sent_at)}.\nA bot that sees the last ten could answer none of these."
+        "\nNo chat model is used: the answers are quotes."
     )
     for question, hits in answers.items():
         say(f"\n{question}", "bold cyan")
@@ -77,6 +78,7 @@ def _location(db: str | None) -> str:
 
 def _best(memory: Memory, question: str, last: Message) -> list[Hit]:
     hits = memory.search(question, conversation=CONVERSATION, limit=2, now=last.sent_at)
+    hits = [hit for hit in hits if hit.score >= hits[0].score - _CLOSE_SECOND]
     return sorted(hits, key=lambda hit: hit.message.sent_at)
 
 

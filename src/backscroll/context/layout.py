@@ -106,7 +106,7 @@ class Layout:
         return Context(messages=messages, recent=recent, recalled=recalled, block=block)
 
     def _turns(self, room: int) -> list[_Turn]:
-        """The latest messages that fit. A very long one is shortened before it crowds others out."""
+        """The latest messages that fit. A long one is shortened before it crowds others out."""
         recent = self._material.recent
         turns = self._latest(room, longest=None)
         if len(turns) < len(recent):

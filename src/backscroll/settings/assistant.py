@@ -31,7 +31,7 @@ class AssistantSettings(BaseModel):
     context_budget: int = Field(
         default=3000,
         ge=1,
-        description="Most tokens in a prompt. The default leaves a 4,096-token window room to reply.",
+        description="Most tokens in a prompt. The default leaves room to reply within 4,096.",
     )
     recent_messages: int = Field(
         default=10, ge=0, description="Window size: how many of the latest messages a prompt holds."
