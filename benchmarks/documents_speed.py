@@ -21,7 +21,8 @@ LARGE, LARGE_CHUNKS = "large", 200_000
 
 def fill_large(memory: Memory) -> int:
     """Copies of the set's documents. Equal texts share a vector, so nothing is embedded again."""
-    documents = [each.document for each in memory.documents.export() if each.collection != LARGE]
+    with memory.db.snapshot() as sql:
+        documents = [f.document for f in memory.documents.export(sql) if f.collection != LARGE]
     while (chunks := sum(each.chunks for each in memory.documents.list(LARGE))) < LARGE_CHUNKS:
         copies = (replace(each, id=f"{chunks}/{at}") for at, each in enumerate(documents))
         memory.documents.add_many(copies, collection=LARGE)

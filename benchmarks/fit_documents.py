@@ -8,13 +8,13 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from backscroll.recall.arrays import Floats, Mask, code, top
 
 from backscroll import Memory
 from backscroll.documents import weights
 from backscroll.documents.dialogue import Dialogue
 from backscroll.documents.signals import Evidence
 from backscroll.evaluation.documents import LabelledTurn, score
+from backscroll.recall.arrays import Floats, Mask, code, top
 from benchmarks.documents import arguments, indexed, searcher
 
 NAMES = [*weights.OF_QUESTION, *weights.OF_HISTORY]

@@ -1,7 +1,7 @@
 """Keeping a collection in step with files and folders."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -10,8 +10,7 @@ from pathlib import Path
 from backscroll.documents import readers
 from backscroll.documents.model import Document, Origin
 from backscroll.errors import InputError
-
-Progress = Callable[[int, int], None]  # files done, files in all
+from backscroll.indexing import Progress
 
 
 @dataclass(slots=True, kw_only=True)

@@ -1,7 +1,8 @@
 """`memory.documents`: adding, listing, removing and searching documents."""
 
 import builtins
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from backscroll.access import Access, Scope
 from backscroll.documents import readers, records
 from backscroll.documents.dialogue import LONGEST_TEXT, Dialogue, History, TurnType
-from backscroll.documents.folders import FolderReport, FolderScan, Labels, Progress
+from backscroll.documents.folders import FolderReport, FolderScan, Labels
 from backscroll.documents.model import (
     DEFAULT_COLLECTION,
     CollectionInfo,
@@ -21,9 +22,9 @@ from backscroll.documents.model import (
 )
 from backscroll.documents.records import Outcome
 from backscroll.documents.search import PassageSearch, Request
-from backscroll.documents.shelving import Shelving
-from backscroll.errors import InputError, NotFoundError
-from backscroll.indexing.indexer import Indexer
+from backscroll.documents.shelving import Shelving, Wrote, export, missing
+from backscroll.errors import EmbedderError, InputError, NotFoundError
+from backscroll.indexing import Indexer, Progress
 from backscroll.messages import (
     Message,
     Source,
@@ -35,7 +36,7 @@ from backscroll.messages import (
 )
 from backscroll.recall import Recall
 from backscroll.settings import Settings
-from backscroll.store import Database, documents, log, shelves
+from backscroll.store import Database, Sql, documents, log, shelves
 from backscroll.text.smalltalk import is_small_talk
 
 _HISTORY = 12  # messages read from a conversation
@@ -46,11 +47,13 @@ Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 class Documents:
     def __init__(
-        self, db: Database, access: Access, recall: Recall, indexer: Indexer, settings: Settings
+        self, db: Database, access: Access, recall: Recall, wrote: Wrote, settings: Settings
     ) -> None:
         self._db, self._access = db, access
-        self._shelving = Shelving(db, recall)
-        self._search = PassageSearch(db, recall, indexer, settings)
+        self._shelving = Shelving(db, recall, wrote)
+        self._search = PassageSearch(db, recall, settings)
+        self._indexer = Indexer(db, recall.encoder, settings)
+        self._lazy = settings.lazy
 
     def add(self, document: Document, *, collection: str = DEFAULT_COLLECTION) -> Outcome:
         """Add a document, or replace the one with its id. Keywords find it at once."""
@@ -92,7 +95,8 @@ class Documents:
         scan = FolderScan(known, Labels(title, checked_tags(tags), date and as_utc(date)))
         self.add_many(scan.changed(roots, progress), collection=collection)
         if vanished := scan.vanished(roots):
-            scan.report.removed = self._shelving.remove(vanished, collection)
+            self._shelving.remove(vanished, collection)
+            scan.report.removed = vanished
         return scan.report
 
     def attach(self, data: bytes, *, name: str, message: Message) -> Document:
@@ -101,25 +105,29 @@ class Documents:
         self._shelving.attach(document, message.conversation, message.id)
         return document
 
+    def index(self, collection: str = DEFAULT_COLLECTION, progress: Progress | None = None) -> None:
+        """Embed one collection now, ahead of whatever else is waiting."""
+        self._index(self._collections(collection), progress)
+
     def get(self, id: str, *, collection: str = DEFAULT_COLLECTION) -> Document:
         scope = self._collections(collection)
         with self._db.snapshot() as sql:
             for shelf in scope.shelves:
                 for cover in documents.by_id(sql, shelf.key, [checked_id(id, "document")]).values():
                     return records.load(sql, shelf.key, cover)
-        raise _missing(id, collection)
+        raise missing(id, collection)
 
     def list(self, collection: str = DEFAULT_COLLECTION) -> builtins.list[DocumentInfo]:
-        return [records.info(cover) for cover in self._covers(collection)]
+        return [records.info(cover, collection) for cover in self._covers(collection)]
 
     def collections(self) -> builtins.list[CollectionInfo]:
         with self._db.read() as sql:
             totals = sorted(documents.totals(sql))
         return [CollectionInfo(id=id, documents=n, chunks=chunks) for id, n, chunks in totals]
 
-    def remove(self, id: str, *, collection: str = DEFAULT_COLLECTION) -> None:
-        if not self._shelving.remove([checked_id(id, "document")], collection):
-            raise _missing(id, collection)
+    def remove(self, *ids: str, collection: str = DEFAULT_COLLECTION) -> None:
+        """Remove all of these documents, or none if one is not there."""
+        self._shelving.remove(checked_ids(ids, "document"), collection)
 
     def remove_collection(self, id: str) -> None:
         if not (found := self._collections(id).shelves):
@@ -166,6 +174,9 @@ class Documents:
             now=now or utc_now(),
             relevant_only=relevant_only,
         )
+        if self._lazy:
+            with suppress(EmbedderError):  # keywords still work
+                self._index(scope)
         return self._search.run(scope, request)
 
     def turn(self, query: str, history: History = ()) -> TurnType:
@@ -187,9 +198,9 @@ class Documents:
         """A value that any write to these collections changes."""
         return tuple((s.key, s.revision) for s in self._collections(collection).shelves)
 
-    def export(self) -> Iterator[Filed]:
-        """Every document whole, those sent in chats included."""
-        return self._shelving.export()
+    def export(self, sql: Sql, conversations: Collection[str] | None = None) -> Iterator[Filed]:
+        """For an archive's snapshot: every document whole, or the files of these chats."""
+        return export(sql, conversations)
 
     def restore(self, filed: Filed) -> None:
         """Put back what `export` gave. A chat's file needs its message to be there."""
@@ -200,12 +211,15 @@ class Documents:
                 filed.document, filed.conversation, filed.message, filed.collection
             )
 
-    def reanalyse(self, shelf: int) -> None:
-        """Derive a shelf's chunks anew from its documents. Vectors are carried over."""
-        self._shelving.reanalyse(shelf)
+    def reanalyse(self, keys: Collection[int] | None = None) -> None:
+        """Derive the chunks of these shelves, or of all, anew. Vectors are carried over."""
+        self._shelving.reanalyse(keys)
 
     def _collections(self, ids: str | Sequence[str]) -> Scope:
         return self._access.collections([ids] if isinstance(ids, str) else ids)
+
+    def _index(self, scope: Scope, progress: Progress | None = None) -> None:
+        self._indexer.index([shelf.key for shelf in scope.shelves], progress)
 
     def _covers(self, collection: str) -> builtins.list[documents.Cover]:
         scope = self._collections(collection)
@@ -234,7 +248,3 @@ def _read(
         return readers.read(data, name, title=title, tags=tags, date=date)
     except InputError as error:
         raise type(error)(f"Cannot add {name!r}. {error}") from error
-
-
-def _missing(id: str, collection: str) -> NotFoundError:
-    return NotFoundError(f"{collection!r} has no document {id!r}: `docs list` shows the ids.")

@@ -69,6 +69,7 @@ class Document:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DocumentInfo:
+    collection: str
     id: str
     title: str
     tags: tuple[str, ...]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Literal
 
 from pydantic import TypeAdapter
@@ -9,7 +10,7 @@ from pydantic import TypeAdapter
 from backscroll.documents import chunks
 from backscroll.documents.model import Document, DocumentInfo, Origin, Passage, Section
 from backscroll.messages import from_micros, to_micros
-from backscroll.store import Sql, documents
+from backscroll.store import Sql, answers, documents
 from backscroll.store.database import digest
 from backscroll.store.documents import Analysed, Cover, SectionRow
 from backscroll.store.shelves import Locked, Shelf
@@ -70,6 +71,8 @@ def save(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> dict[str, Outcom
         documents.write(
             sql, shelf, [new[id] for id in changed], [old[i] for i in changed if i in old]
         )
+    if "updated" in outcomes.values():
+        answers.clear(sql)  # they may repeat words that are now gone
     return outcomes
 
 
@@ -80,26 +83,30 @@ def _outcome(old: Cover | None, new: Cover) -> Outcome:
 
 
 def load(sql: Sql, shelf: int, cover: Cover) -> Document:
-    about = info(cover)
     return Document(
-        id=about.id,
-        title=about.title,
-        tags=about.tags,
-        date=about.date,
+        id=cover.id,
+        title=cover.title,
+        tags=json.loads(cover.tags),
+        date=_date(cover),
         origin=origin(cover),
         sections=[Section(**row._asdict()) for row in documents.sections(sql, shelf, cover.key)],
     )
 
 
-def info(cover: Cover) -> DocumentInfo:
+def info(cover: Cover, collection: str) -> DocumentInfo:
     return DocumentInfo(
+        collection=collection,
         id=cover.id,
         title=cover.title,
         tags=tuple(json.loads(cover.tags)),
-        date=None if cover.dated is None else from_micros(cover.dated),
+        date=_date(cover),
         sections=cover.sections,
         chunks=cover.chunks,
     )
+
+
+def _date(cover: Cover) -> datetime | None:
+    return None if cover.dated is None else from_micros(cover.dated)
 
 
 def origin(cover: Cover) -> Origin | None:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -15,8 +14,6 @@ from backscroll.documents.dialogue import Dialogue
 from backscroll.documents.model import Passage
 from backscroll.documents.scoring import Favoured, Scores
 from backscroll.documents.signals import Evidence
-from backscroll.errors import EmbedderError
-from backscroll.indexing.indexer import Indexer
 from backscroll.messages import Source
 from backscroll.recall import Recall
 from backscroll.recall.arrays import Mask, top
@@ -53,29 +50,23 @@ class _Winner:
 
 
 class PassageSearch:
-    def __init__(self, db: Database, recall: Recall, indexer: Indexer, settings: Settings) -> None:
-        self._db, self._recall, self._indexer, self._settings = db, recall, indexer, settings
+    def __init__(self, db: Database, recall: Recall, settings: Settings) -> None:
+        self._db, self._recall, self._settings = db, recall, settings
         # A dialogue's earlier turns come back with every question.
         self._embed = lru_cache(maxsize=1024)(recall.encoder.query)
 
-    def evidence(self, scope: Scope, dialogue: Dialogue, rewrite: str | None) -> Evidence | None:
-        if self._settings.lazy:
-            with suppress(EmbedderError):  # the question's own embedding will report it
-                self._indexer.index([shelf.key for shelf in scope.shelves])
-        view = self._recall.cache.view(scope.shelves)
-        return Evidence(view, dialogue, rewrite, self._embed) if view.size else None
-
     def run(self, scope: Scope, request: Request) -> list[Passage]:
-        if not (evidence := self.evidence(scope, request.dialogue, request.rewrite)):
+        if not (view := self._recall.cache.view(scope.shelves)).size:
             return []
+        evidence = Evidence(view, request.dialogue, request.rewrite, self._embed)
         with self._db.read() as sql:
-            favoured = _favoured(sql, evidence.view, request)
+            favoured = _favoured(sql, view, request)
         settings = self._settings
         scores = Scores(
             evidence, favoured, settings, now=request.now, relevant_only=request.relevant_only
         )
         limit = self._limit(request.dialogue) if request.limit is None else request.limit
-        winners = _winners(evidence.view, scores, limit, settings.chunks_per_document)
+        winners = _winners(view, scores, limit, settings.chunks_per_document)
         with self._db.read() as sql:
             return list(_passages(sql, evidence, scores, winners))
 

@@ -1,6 +1,6 @@
 """The transactions that put documents on shelves and take them off."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from hashlib import blake2b
 
 from backscroll.documents import records
@@ -9,7 +9,7 @@ from backscroll.documents.records import Outcome
 from backscroll.errors import InputError, NotFoundError
 from backscroll.messages import checked_id
 from backscroll.recall import Recall
-from backscroll.store import Database, aliases, documents, log, shelves
+from backscroll.store import Database, Sql, aliases, answers, documents, log, shelves
 from backscroll.store.documents import Analysed
 from backscroll.store.shelves import Shelf
 
@@ -17,10 +17,12 @@ CHAT_FILES = "chat-files:"  # how the id of a message's own collection starts
 
 _BATCH_CHUNKS = 1000  # in one transaction, so that other writers get their turn
 
+Wrote = Callable[[int, int], None]  # tells the worker of a shelf's new units
+
 
 class Shelving:
-    def __init__(self, db: Database, recall: Recall) -> None:
-        self._db, self._recall = db, recall
+    def __init__(self, db: Database, recall: Recall, wrote: Wrote) -> None:
+        self._db, self._recall, self._wrote = db, recall, wrote
 
     def add(self, new: Iterable[Document], collection: str) -> dict[str, Outcome]:
         _check_public(collection)
@@ -29,6 +31,7 @@ class Shelving:
             with self._db.write() as sql:
                 shelf = shelves.lock_or_create(sql, "collection", [collection])[collection]
                 outcomes |= records.save(sql, shelf, batch)
+            self._wrote(shelf.key, sum(len(each.chunks) for each in batch))
         return outcomes
 
     def attach(
@@ -44,26 +47,36 @@ class Shelving:
             name = blake2b(f"{conversation}\0{message}".encode(), digest_size=12).hexdigest()
             id = collection or CHAT_FILES + name
             shelves.create(sql, "collection", id, parent=chat.key, parent_item=carrier.seq)
-            records.save(sql, shelves.lock(sql, "collection", [id])[id], [analysed])
+            shelf = shelves.lock(sql, "collection", [id])[id]
+            records.save(sql, shelf, [analysed])
+        self._wrote(shelf.key, len(analysed.chunks))
 
-    def remove(self, ids: Sequence[str], collection: str) -> list[str]:
-        """Returns those that were there."""
+    def remove(self, ids: Sequence[str], collection: str) -> None:
         _check_public(collection)
         with self._db.write() as sql:
-            if not (shelf := shelves.lock(sql, "collection", [collection]).get(collection)):
-                return []
-            if covers := documents.by_id(sql, shelf.key, ids):
+            shelf = shelves.lock(sql, "collection", [collection]).get(collection)
+            covers = documents.by_id(sql, shelf.key, ids) if shelf else {}
+            if absent := [id for id in ids if id not in covers]:
+                raise missing(absent[0], collection)
+            if shelf:
                 documents.delete(sql, shelf, list(covers.values()))
+                answers.clear(sql)
         self._db.wipe()
-        return sorted(covers)
 
     def drop(self, shelf: Shelf) -> None:
         with self._db.write() as sql:
             shelves.delete(sql, [shelf.key])
+            answers.clear(sql)
         self._recall.cache.drop([shelf.key])
         self._db.wipe()
 
-    def reanalyse(self, key: int) -> None:
+    def reanalyse(self, keys: Collection[int] | None) -> None:
+        with self._db.read() as sql:
+            every = [key for key, *_ in documents.places(sql)]
+        for key in every if keys is None else set(keys).intersection(every):
+            self._reanalyse(key)
+
+    def _reanalyse(self, key: int) -> None:
         """A document a transaction, so that searches and writes go on meanwhile."""
         with self._db.read() as sql:
             ids = [cover.id for cover in documents.every(sql, key)]
@@ -76,16 +89,21 @@ class Shelving:
         with self._db.write() as sql:
             shelves.mark_analysed(sql, key)
 
-    def export(self) -> Iterator[Filed]:
-        with self._db.snapshot() as sql:
-            for key, collection, conversation, message in documents.places(sql):
-                for cover in documents.every(sql, key):
-                    yield Filed(
-                        document=records.load(sql, key, cover),
-                        collection=collection,
-                        conversation=conversation,
-                        message=message,
-                    )
+
+def export(sql: Sql, conversations: Collection[str] | None) -> Iterator[Filed]:
+    for key, collection, conversation, message in documents.places(sql):
+        if conversations is None or conversation in conversations:
+            for cover in documents.every(sql, key):
+                yield Filed(
+                    document=records.load(sql, key, cover),
+                    collection=collection,
+                    conversation=conversation,
+                    message=message,
+                )
+
+
+def missing(id: str, collection: str) -> NotFoundError:
+    return NotFoundError(f"{collection!r} has no document {id!r}: `docs list` shows the ids.")
 
 
 def _check_public(collection: str) -> None:

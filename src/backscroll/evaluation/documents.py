@@ -8,11 +8,11 @@ from statistics import fmean, median
 from time import perf_counter
 from typing import TypeVar
 
-from backscroll.memory import Memory
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from backscroll.documents import DEFAULT_COLLECTION, Document, Passage, Section
 from backscroll.errors import InputError
+from backscroll.memory import Memory
 from backscroll.text.decoding import open_text
 
 
