@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 
 from backscroll.documents import readers
@@ -44,7 +45,9 @@ class FolderScan:
         self._labels = labels
 
     def changed(self, paths: Sequence[Path], progress: Progress | None) -> Iterator[Document]:
-        found = {file.resolve(): (file, root) for p in paths for file, root in self._files(p)}
+        found: dict[str, tuple[Path, Path]] = {}
+        for file, root in chain.from_iterable(map(self._files, paths)):
+            found.setdefault(os.path.realpath(file), (file, root))  # links do not count twice
         if self._labels.title and len(found) > 1:
             raise InputError("A title is for one file: add the files one by one, or give none.")
         for done, (file, root) in enumerate(found.values(), start=1):
@@ -57,7 +60,7 @@ class FolderScan:
 
     def vanished(self, paths: Sequence[Path]) -> list[str]:
         """The documents whose files were in these folders and are no more."""
-        folders = [path.resolve() for path in paths]
+        folders = [path.resolve() for path in paths if path.is_dir()]
         return [
             id
             for id, origin in self._known.items()
@@ -67,7 +70,7 @@ class FolderScan:
 
     def _files(self, path: Path) -> Iterator[tuple[Path, Path]]:
         """Each file, with the folder that its id is relative to."""
-        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where it may not look)
+        if not path.is_dir():
             yield path.parent.resolve() / path.name, path.parent.resolve()
             return
         root = path.resolve()

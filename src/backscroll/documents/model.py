@@ -1,7 +1,7 @@
 """A document as it is added, and a passage as it is found."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
@@ -58,7 +58,9 @@ class Document:
         self.title = _line(self.title, "title")
         self.tags = checked_tags(self.tags)
         self.date = None if self.date is None else as_utc(self.date)
-        self.sections = list(self.sections)
+        self.sections = (
+            list(self.sections) if isinstance(self.sections, Iterable) else [self.sections]
+        )
         if not all(isinstance(section, Section) for section in self.sections):
             raise InputError("A document's sections must be a list of Section objects.")
         for id, count in Counter(section.id for section in self.sections).most_common(1):
