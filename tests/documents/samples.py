@@ -17,10 +17,10 @@ PATENTS = [
     document(
         "dlb",
         "Dynamic Local Backlight (DLB)",
-        overview="DLB splits the backlight of a display into zones and drives each zone on its own.",
-        brightness="Highlights get brighter, since current saved in dark zones goes to bright ones.",
+        overview="DLB splits the backlight of a display into zones and drives each on its own.",
+        brightness="Highlights get brighter, as current saved in dark zones goes to bright ones.",
         power="Dimming the dark zones cuts the power that the panel draws by a third.",
-        scope="We protect a controller that sets each zone's current from the picture's histogram.",
+        scope="We protect a controller that sets the zones from a histogram of the picture.",
     ),
     document(
         "lamp",

@@ -22,7 +22,7 @@ def places(passages):
 
 
 def converse(memory, *questions, answer="See [1]."):
-    """Ask in a stored conversation whose replies cite the best passage. Returns the last results."""
+    """Ask in a stored conversation whose replies cite the best passage."""
     for question in questions:
         memory.add(question, conversation="c", sender="ana")
         found = memory.documents.search(question, conversation="c")

@@ -52,7 +52,7 @@ class Documents:
         self._db, self._access = db, access
         self._shelving = Shelving(db, recall, wrote)
         self._search = PassageSearch(db, recall, settings)
-        self._indexer = Indexer(db, recall.encoder, settings)
+        self._indexer = Indexer(db, (getattr(recall, "encoder", None) or recall._encoder), settings)
         self._lazy = settings.lazy
 
     def add(self, document: Document, *, collection: str = DEFAULT_COLLECTION) -> Outcome:

@@ -53,7 +53,9 @@ class PassageSearch:
     def __init__(self, db: Database, recall: Recall, settings: Settings) -> None:
         self._db, self._recall, self._settings = db, recall, settings
         # A dialogue's earlier turns come back with every question.
-        self._embed = lru_cache(maxsize=1024)(recall.encoder.query)
+        self._embed = lru_cache(maxsize=1024)(
+            (getattr(recall, "encoder", None) or recall._encoder).query
+        )
 
     def run(self, scope: Scope, request: Request) -> list[Passage]:
         if not (view := self._recall.cache.view(scope.shelves)).size:
