@@ -1,9 +1,8 @@
 """The one door to any embedder: prefixes, batches, checks and compression."""
 
-import contextlib
 import functools
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,22 +15,14 @@ from backscroll.messages import clean
 from backscroll.settings import Settings
 
 _BATCH_SIZE = 64
-_HARMLESS = "Hello."
 _LONGEST_QUERY = 2000  # characters; models read no further, and some endpoints refuse more
 
 
 class Encoder:
     """Thread-safe, and loads nothing until the first text."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        embedder: Embedder | None = None,
-        on_usage: Callable[[Mapping[str, int]], None] | None = None,
-    ) -> None:
-        self._embedder = (
-            load_embedder(settings, on_usage) if embedder is None else _checked(embedder)
-        )
+    def __init__(self, settings: Settings, embedder: Embedder | None = None) -> None:
+        self._embedder = load_embedder(settings) if embedder is None else _checked(embedder)
         self._query_prefix = self._option("query_prefix", settings.embedding_query_prefix, "")
         self._prefix = self._option("document_prefix", settings.embedding_document_prefix, "")
         self._batch_size = self._option("batch_size", settings.embedding_batch_size, _BATCH_SIZE)
@@ -52,27 +43,14 @@ class Encoder:
             return np.empty((0, self._dimensions or 0), np.int8)
         texts = [self._prefix + text for text in texts]
         starts = range(0, len(texts), self._batch_size)
-        return np.concatenate([self._batch(texts[at : at + self._batch_size]) for at in starts])
+        batches = (texts[at : at + self._batch_size] for at in starts)
+        return np.concatenate([self._embed(self._embedder.embed, batch) for batch in batches])
 
     def query(self, text: str) -> NDArray[np.int8]:
         embed = getattr(self._embedder, "embed_queries", self._embedder.embed)
         texts = [self._query_prefix + clean(text[:_LONGEST_QUERY])]
         vector: NDArray[np.int8] = self._embed(embed, texts)[0]
         return vector
-
-    def _batch(self, texts: list[str]) -> NDArray[np.int8]:
-        """Errors rarely say whose fault they are: llama.cpp answers a long text with HTTP 500.
-
-        So texts are blamed only if they fail twice, while a harmless one in between does not.
-        """
-        embed = self._embedder.embed
-        with contextlib.suppress(TextRejectedError):
-            return self._embed(embed, texts)
-        try:
-            self._embed(embed, [_HARMLESS])
-        except TextRejectedError as error:
-            raise EmbedderError(str(error)) from error
-        return self._embed(embed, texts)
 
     def _embed(self, embed: Callable[[list[str]], object], texts: list[str]) -> NDArray[np.int8]:
         try:
@@ -81,7 +59,7 @@ class Encoder:
             raise
         except Exception as error:
             # Only the type is named: the error's own words may quote a message, and get logged.
-            kind = EmbedderError if isinstance(error, OSError) else TextRejectedError
+            kind = TextRejectedError if isinstance(error, ValueError) else EmbedderError
             raise kind(
                 f"The embedder {self.model} raised {type(error).__name__}: check that it works."
             ) from error

@@ -1,22 +1,19 @@
 """An OpenAI-compatible embeddings endpoint."""
 
 import functools
-from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from backscroll.errors import EmbedderError, TextRejectedError
 from backscroll.settings import Settings
-from backscroll.usage import usage_counters
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
-OnUsage = Callable[[Mapping[str, int]], None]
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _QUERY_TIMEOUT = 5  # seconds; a search can go on with keywords alone
-_MAY_BE_THE_TEXT = {400, 413, 422, 500}
+_BAD_INPUT = {400, 413, 422}
 _FIXES = {
     400: "check BACKSCROLL_EMBEDDING_MODEL",
     401: "check BACKSCROLL_EMBEDDING_KEY",
@@ -29,10 +26,9 @@ _FIXES = {
 class EndpointEmbedder:
     batch_size = 128
 
-    def __init__(self, settings: Settings, on_usage: OnUsage | None) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._model = settings.embedding_model or "text-embedding-3-small"
         self._timeout = settings.embedding_timeout
-        self._on_usage = on_usage
         # OPENAI_API_KEY belongs to OPENAI_BASE_URL, and goes nowhere else.
         home = (settings.openai_base_url or _OPENAI_URL).rstrip("/")
         self._url = (settings.embedding_url or home).rstrip("/")
@@ -66,7 +62,7 @@ class EndpointEmbedder:
             reply = client.embeddings.create(model=self._model, input=inputs)
         except openai.APIStatusError as error:  # its text can echo the input or the key
             status = error.status_code
-            kind = TextRejectedError if status in _MAY_BE_THE_TEXT else EmbedderError
+            kind = TextRejectedError if status in _BAD_INPUT else EmbedderError
             fix = _FIXES.get(status, "try again, or look at its server's log")
             raise kind(f"The embedder {self.name} answered HTTP {status}: {fix}.") from None
         except openai.APIConnectionError as error:
@@ -74,6 +70,4 @@ class EndpointEmbedder:
                 f"The embedder {self.name} does not answer: check BACKSCROLL_EMBEDDING_URL and "
                 "that it is running."
             ) from error
-        if self._on_usage and reply.usage and reply.usage.prompt_tokens:
-            self._on_usage(usage_counters("embedding", self._model, reply.usage.prompt_tokens))
         return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]

@@ -10,7 +10,8 @@ class Embedder(Protocol):
     """Turns texts into vectors. It may be called from several threads at once.
 
     It may also have `query_prefix`, `document_prefix`, `batch_size`, and a method
-    `embed_queries` that stands in for `embed` in searches.
+    `embed_queries` that stands in for `embed` in searches. A ValueError blames the texts;
+    any other error means "try later".
     """
 
     @property

@@ -16,9 +16,10 @@ from backscroll.text.memo import WordMemo
 _PART = re.compile(r"[A-Z]?[a-z]+|[а-я]+|[ء-ي]+|[^A-Za-zа-яء-ي]+|[A-Z]")
 _ENDINGS = {"s", "es", "d", "ed", "ing", "ly", "er", "ers", "al", "ness", "ment", "ful", "less"}
 _CLITICS = {"s", "t", "m", "d", "ll", "re", "ve"}
+_VOWELS = frozenset("aeiouAEIOU")
 _LONGEST_TOKEN = 20  # characters, with the space before it
 _LATIN_LETTER = 0.75  # random letters cost about 0.6
-_CYRILLIC_OR_ARABIC_LETTER = 1.4  # of their two bytes
+_CYRILLIC_OR_ARABIC_LETTER = 1.5  # of their two bytes
 
 
 def count(text: str) -> int:
@@ -69,7 +70,8 @@ def _part_cost(part: str, *, after_space: bool) -> int:
         return len(part.encode(errors="replace"))
     if part in _CLITICS:
         return 1
-    spelled_out = math.ceil(len(part) * _LATIN_LETTER)
+    is_pronounceable = not _VOWELS.isdisjoint(part)
+    spelled_out = math.ceil(len(part) * _LATIN_LETTER) if is_pronounceable else len(part)
     words = _single_tokens()
     if part in words:
         return 1 if after_space else min(spelled_out, 2 + len(part) // 7)
