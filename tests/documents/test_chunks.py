@@ -22,7 +22,7 @@ def test_chunks_cover_the_text_in_order_and_fit(text, title):
 
 
 def test_chunks_end_at_paragraphs():
-    paragraphs = [f"{word} goes here and there. " * 25 for word in ("One", "Two", "Six")]
+    paragraphs = [f"{word} goes here and there. " * 28 for word in ("One", "Two", "Six")]
     text = "\n\n".join(paragraphs)
     assert [text[a:b] for a, b in chunks.split(text, "")] == [p.strip() for p in paragraphs]
 

@@ -40,6 +40,7 @@ _BETWEEN_SIDES = re.compile(
     r"\b(?:and|or|with|to|from|than|against|versus|vs|between|among)\b|[,:;]", re.I
 )
 _POINTS_BACK = re.compile(r"\b(?:its?|this|that|these|those|they|them|their|the two|both)\b", re.I)
+_DEFINES = re.compile(r"(?:what|who) (?:is|are|was|were) \S+$", re.I)  # short, yet complete
 # What can be asked about anything. A question made only of these has no subject of its own.
 _ASPECTS = frozenset(
     terms(
@@ -84,7 +85,7 @@ class Dialogue:
         if not self.exchanges:
             return "new_topic"
         last = self.exchanges[-1]
-        if not self.subject or is_follow_up(self.question):
+        if not self.subject or _leans_back(self.question):
             return "drill_down"
         stays = self.subject & _words(f"{last.question} {last.answer}")
         return "drill_down" if len(stays) * 2 >= len(self.subject) else "new_topic"
@@ -96,7 +97,7 @@ class Dialogue:
             return []
         parts = _BETWEEN_SIDES.split(self.question)
         named = [part for part in parts if _words(part) - _ASPECTS - _COMPARING][:4]
-        earlier = [each.question for each in self.exchanges if not is_follow_up(each.question)]
+        earlier = [each.question for each in self.exchanges if not _leans_back(each.question)]
         missing = max(2 - len(named), bool(_POINTS_BACK.search(self.question)))
         return named + earlier[::-1][:missing]
 
@@ -118,6 +119,10 @@ def _new_subject(question: str) -> str | None:
     rest = question[switch.end() :]
     leans_back = _POINTS_BACK.search(rest) or not _words(rest) - _ASPECTS
     return None if leans_back else rest
+
+
+def _leans_back(question: str) -> bool:
+    return is_follow_up(question) and not (_DEFINES.match(question) and _words(question) - _ASPECTS)
 
 
 def _words(text: str) -> set[str]:

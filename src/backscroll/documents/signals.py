@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 _EXCHANGES, _FADING = 3, 0.6  # how many make the topic, and what each counts against the next
 _EXCHANGE_LENGTH, _CONTEXT_LENGTH = 600, 200  # characters
 _ON_TOPIC = 3.0  # a z-score. Past it a chunk is more likely what was already said than what is next
+_USUAL_BEST = 4.0  # the z-score of the best chunk in a collection of some size
 _LEADERS = 200
 
 
@@ -76,8 +77,10 @@ class Evidence:
     def _z(self, cosines: Floats, keywords: Floats) -> Floats:
         """Keywords stand in for a chunk that is not embedded yet, so that it does not sink."""
         scores = self.view.standardised(cosines)
+        # Among few chunks none can stand far out, and keywords would always outweigh meaning.
+        scores *= np.clip(_USUAL_BEST / scores.max(initial=1), 1, None)
         if (missing := np.isnan(cosines)).any():
-            scores[missing] = keywords[missing] * scores.max(initial=_ON_TOPIC)
+            scores[missing] = keywords[missing] * scores.max(initial=_USUAL_BEST)
         return scores
 
     def _cosines(self, embed: Callable[[str], Vectors]) -> Cosines:

@@ -3,17 +3,17 @@
 from backscroll.documents.dialogue import TurnType
 
 OF_QUESTION = {
-    "words": 1.1,
-    "coverage": 1.9,
-    "meaning": 1.0,
-    "meaning_if_terse": -0.75,
-    "in_context": 0.6,
+    "words": 1.23,
+    "coverage": 1.94,
+    "meaning": 1.06,
+    "meaning_if_terse": -0.84,
+    "in_context": 0.64,
 }
 OF_HISTORY = {
-    "earlier_words": 0.5,
-    "topic": 0.45,
-    "topic_if_terse": 1.1,
-    "topic_if_repeated": -1.0,
+    "earlier_words": 0.7,
+    "topic": 0.51,
+    "topic_if_terse": 1.16,
+    "topic_if_repeated": -0.82,
 }
 
 # Set by judgement, since labelled questions seldom hold an error code or a part number.
