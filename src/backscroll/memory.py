@@ -4,8 +4,8 @@ import os
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, BinaryIO, Self
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, IO, Self
 
 from backscroll.access import Access
 from backscroll.conversations import (
@@ -23,6 +23,7 @@ from backscroll.conversations import (
 from backscroll.embedders import Embedder, Encoder, Reranker, load_reranker
 from backscroll.errors import InputError, NotFoundError
 from backscroll.indexing import Indexer, IndexReport, Progress, Worker
+from backscroll.insights import Insights
 from backscroll.messages import Hit, Message, as_utc, checked_ids, checked_text, utc_now
 from backscroll.recall import Filters, Recall
 from backscroll.settings import Settings, load_settings
@@ -52,13 +53,14 @@ class Memory:
         **settings: Any,
     ) -> None:
         self.settings: Settings = load_settings(db=db and os.fspath(db), **settings)
-        self.encoder = Encoder(self.settings, embedder)
+        self.encoder = Encoder(self.settings, embedder, on_usage=lambda n: self.counters.add(n))
         reranker = reranker or load_reranker(self.settings)
         self.db = open_database(self.settings.db, pool_size=self.settings.pool_size)
         self.counters = Counters(self.db)
         self.access = Access(self.db)
         self.recall = Recall(self.db, self.encoder, self.settings, reranker)
-        self._indexer = Indexer(self.db, self.encoder, self.settings)
+        self.insights = Insights(self.db, self.access)
+        self._indexer = Indexer(self.db, self.encoder, self.settings, self.insights.extract)
         self._worker = Worker(self._indexer, self.counters, self.settings, self._chores())
         self._writer = Writer(self.db, wrote=self._worker.notice)
         self._reader = Reader(self.db, self.access)
@@ -81,7 +83,7 @@ class Memory:
     def documents(self) -> "Documents":
         from backscroll.documents import Documents
 
-        return Documents(self.db, self.access, self.recall, self._worker.notice, self.settings)
+        return Documents(self.db, self.access, self.recall, self._indexer, self.settings)
 
     @cached_property
     def attention(self) -> "Attention":
@@ -258,18 +260,18 @@ class Memory:
         return self._eraser.forget_before(moment)
 
     def export(
-        self, stream: BinaryIO, *, conversation: str | None = None, user: str | None = None
+        self, stream: IO[bytes], *, conversation: str | None = None, user: str | None = None
     ) -> int:
         """Write a person's, a conversation's or all data. Returns the number of messages."""
         from backscroll import archive
 
-        return archive.export(self.db, stream, conversation=conversation, user=user)
+        return archive.export(self.db, self.documents, stream, conversation=conversation, user=user)
 
-    def restore(self, stream: BinaryIO) -> AddReport:
+    def restore(self, stream: IO[bytes]) -> AddReport:
         """Read what `export` wrote. What is there already stays."""
         from backscroll import archive
 
-        return archive.restore(self.db, self._writer, self._eraser, self.documents, stream)
+        return archive.Restoration(self.db, self._writer, self._roster, self._eraser, self.documents).run(stream)
 
     # Indexing
 
@@ -286,8 +288,7 @@ class Memory:
     ) -> IndexReport:
         """Derive the index anew from the log, and drop other embedders' vectors."""
         started, keys = time.perf_counter(), self._shelf_keys(conversation)
-        for key in keys or [shelf.key for shelf in self.access.everything().shelves]:
-            self._indexer.reanalyse(key)
+        self._reanalyse(keys)
         report = self._indexer.renew(keys, progress)
         self._indexer.index_large_shelves()
         report.seconds = time.perf_counter() - started
@@ -303,12 +304,15 @@ class Memory:
             return [shelf.key]
         raise NotFoundError(f"There is no conversation {conversation!r}: `status` lists them.")
 
+    def _reanalyse(self, keys: Collection[int] | None = None, *, outdated: bool = False) -> None:
+        with self.db.read() as sql:
+            kinds = shelves.kinds(sql, keys, outdated=outdated)
+        for key, kind in kinds.items():
+            (self._indexer if kind == "conversation" else self.documents).reanalyse(key)
+
     def _chores(self) -> list[Callable[[], object]]:
-        return [
-            self._apply_retention,
-            self._indexer.reanalyse_outdated,
-            self._indexer.index_large_shelves,
-        ]
+        upgrade = partial(self._reanalyse, outdated=True)
+        return [self._apply_retention, upgrade, self._indexer.index_large_shelves]
 
     def _apply_retention(self) -> None:
         if days := self.settings.retention_days:

@@ -16,6 +16,7 @@ class Status:
     conversations: int
     messages: int
     people: int
+    documents: int
     units: int  # pieces of messages and chunks of documents
     embedded: int
     skipped: int  # blank, or refused by the embedder

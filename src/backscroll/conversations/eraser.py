@@ -6,8 +6,9 @@ from datetime import datetime
 
 from backscroll.conversations import locking
 from backscroll.messages import checked_id, to_micros, utc_now
-from backscroll.store import Database, Sql, aliases, log, members, shelves, tombstones
+from backscroll.store import Database, Sql, aliases, answers, log, members, shelves, tombstones
 from backscroll.store.shelves import Locked
+from backscroll.store.tombstones import Tombstone
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -61,6 +62,18 @@ class Eraser:
                 count += erased
         return self._finish(count, 0, touched)
 
+    def adopt(self, stones: Sequence[Tombstone]) -> int:
+        """Take over another store's tombstones, and erase the messages here that they mark."""
+        subjects, count = {stone.subject for stone in stones}, 0
+        with self._db.write(alone=True) as sql:
+            tombstones.add(sql, stones)
+            here = shelves.every(sql, "conversation")
+            marked = [s.key for s in here if tombstones.subject("conversation", s.id) in subjects]
+            for shelf in shelves.lock_keys(sql, marked):
+                ids = tombstones.erased_messages(sql, shelf.id, log.ids(sql, shelf))
+                count += _erase(sql, shelf, [m.seq for m in log.by_id(sql, shelf, ids).values()])
+        return self._finish(count, 0, marked).messages
+
     def _erase_page_before(self, key: int, cutoff: int) -> int:
         with self._db.write() as sql:
             locked = shelves.lock_keys(sql, [key])
@@ -89,6 +102,8 @@ def _erase_whole(sql: Sql, shelf: Locked) -> int:
 
 
 def _bury_messages(sql: Sql, shelf: Locked, ids: Sequence[str]) -> None:
+    if ids:
+        answers.clear(sql)  # a cached answer can repeat its question's words
     tombstones.add(sql, tombstones.for_messages(shelf.id, ids, to_micros(utc_now())))
 
 

@@ -7,7 +7,7 @@ from backscroll.conversations import locking
 from backscroll.errors import ConflictError
 from backscroll.indexing.analysis import analyse
 from backscroll.messages import Message, checked_id, new_id, to_micros, utc_now
-from backscroll.store import Database, Sql, aliases, log, members, shelves, tombstones, units
+from backscroll.store import Database, Sql, aliases, log, members, people, shelves, tombstones, units
 from backscroll.store.shelves import Locked
 
 
@@ -23,7 +23,7 @@ class Linker:
             for shelf in shelves.lock_keys(sql, members.shelves_touched_by(sql, old)):
                 _change_sender(sql, shelf, old, new)
             shelves.change_owner(sql, old, new)
-            members.merge_person(sql, old, new)
+            people.merge(sql, old, new)
             aliases.add(sql, "person", old, new)
             tombstones.inherit(sql, "person", old, new)
 
@@ -32,8 +32,10 @@ class Linker:
             old, new = locking.real_id(sql, alias), locking.real_id(sql, to)
             if old == new:
                 return
-            tombstones.inherit(sql, "conversation", old, new)
             source, target = locking.lock(sql, old), locking.lock(sql, new)
+            # An erased message's id may belong to another message on the other side.
+            spared = log.ids(sql, target) if target else []
+            tombstones.inherit(sql, "conversation", old, new, spared=spared)
             if source and target:
                 _merge(sql, source, target)
             elif source:

@@ -26,9 +26,13 @@ class Roster:
     def __init__(self, db: Database, access: Access) -> None:
         self._db, self._access = db, access
 
-    def create(self, conversation: str, owner: str | None, title: str | None) -> None:
+    def create(
+        self, conversation: str, owner: str | None, title: str | None, *, exactly: bool = False
+    ) -> None:
+        """With `exactly`, no owner means that it has to be a group."""
         with self._db.write() as sql:
-            _create(sql, conversation, owner, title)
+            if _create(sql, conversation, owner, title).owner and exactly and not owner:
+                raise ConflictError(f"{conversation!r} is private here, so it cannot be a group.")
 
     def members(self, conversation: str, user: str | None) -> list[Member]:
         if (shelf := self._access.shelf(conversation, user)) is None:

@@ -12,7 +12,7 @@ from backscroll.conversations import locking
 from backscroll.errors import ConflictError, ErasedError, InputError
 from backscroll.indexing.analysis import analyse
 from backscroll.messages import Message, checked_id, to_micros, utc_now
-from backscroll.store import Database, Sql, aliases, log, shelves, tombstones
+from backscroll.store import Database, Sql, aliases, answers, log, shelves, tombstones
 from backscroll.store.shelves import BEGINNING, Locked
 
 logger = logging.getLogger(__name__)
@@ -68,12 +68,14 @@ class _Plan:
     def added(self) -> list[Message]:
         return [self.current[id] for id in self.new]
 
-    def apply(self, sql: Sql) -> None:
-        if added := self.added:
+    def apply(self, sql: Sql, *, restoring: bool) -> None:
+        if restoring:
+            _append_backup(sql, self.shelf, self.added)
+        elif added := self.added:
             access.admit_senders(sql, self.shelf, added)
             log.append(sql, self.shelf, analyse(added))
         if edited := sorted(self.edited.difference(self.new)):
-            log.replace(sql, self.shelf, analyse(self.current[id] for id in edited))
+            _rewrite(sql, self.shelf, [self.current[id] for id in edited])
 
 
 class Writer:
@@ -92,6 +94,10 @@ class Writer:
             raise InputError(f"on_conflict must be 'raise' or 'report', not {on_conflict!r}.")
         return self._write(list(messages), on_conflict)[0]
 
+    def restore(self, messages: list[Message]) -> AddReport:
+        """Messages from an export, which brings its own rosters and its own erasures."""
+        return self._write(messages, "report", restoring=True)[0]
+
     def edit(self, id: str, conversation: str, text: str, edited_at: datetime | None) -> Message:
         checked_id(id, "message")
         with self._db.write() as sql:
@@ -102,7 +108,7 @@ class Writer:
             edited = _revised(stored, text, edited_at or utc_now())
             if edited.text == stored.text:
                 return stored
-            log.replace(sql, shelf, analyse([edited]))
+            _rewrite(sql, shelf, [edited])
         self._wrote(shelf.key, 1)
         self._db.wipe()
         return edited
@@ -111,26 +117,25 @@ class Writer:
         self._subscribers.append(subscriber)
         return lambda: self._subscribers.remove(subscriber)
 
-    def _write(
-        self, batch: list[Message], on_conflict: OnConflict
-    ) -> tuple[AddReport, list[_Plan]]:
+    def _write(self, batch: list[Message], on_conflict: OnConflict, *, restoring: bool = False) -> tuple[AddReport, list[_Plan]]:
         if not all(isinstance(message, Message) for message in batch):
             raise InputError("add_many takes Message objects.")
         report = AddReport()
         with self._db.write() as sql:
-            plans = _plan(sql, batch, report)
+            plans = _plan(sql, batch, report, restoring=restoring)
             if report.conflicts and on_conflict == "raise":
                 raise _conflict(report.conflicts[0])
             for plan in plans:
-                plan.apply(sql)
-        self._announce(plans)
+                plan.apply(sql, restoring=restoring)
+        for plan in plans:
+            self._wrote(plan.shelf.key, len(plan.new) + len(plan.edited))
+        if not restoring:
+            self._announce(plans)
         if report.edited:
             self._db.wipe()
         return report, plans
 
     def _announce(self, plans: Sequence[_Plan]) -> None:
-        for plan in plans:
-            self._wrote(plan.shelf.key, len(plan.new) + len(plan.edited))
         if added := [message for plan in plans for message in plan.added]:
             for subscriber in list(self._subscribers):
                 try:
@@ -139,12 +144,14 @@ class Writer:
                     logger.error("subscriber_failed", extra={"reason": type(error).__name__})
 
 
-def _plan(sql: Sql, batch: Sequence[Message], report: AddReport) -> list[_Plan]:
+def _plan(sql: Sql, batch: Sequence[Message], report: AddReport, *, restoring: bool) -> list[_Plan]:
     groups = _by_conversation(sql, batch)
     locked = shelves.lock_or_create(sql, "conversation", groups)
     plans = []
     for id, messages in groups.items():
-        kept = _not_erased(sql, id, messages)
+        erased = tombstones.erased_messages(sql, id, [message.id for message in messages])
+        kept = [message for message in messages if message.id not in erased]
+        kept = kept if restoring else _without_erased_history(sql, id, kept)
         report.erased += len(messages) - len(kept)
         plan = _Plan(locked[id], log.by_id(sql, locked[id], [message.id for message in kept]))
         for message in kept:
@@ -167,10 +174,8 @@ def _by_conversation(sql: Sql, batch: Sequence[Message]) -> dict[str, list[Messa
     return groups
 
 
-def _not_erased(sql: Sql, conversation: str, messages: list[Message]) -> list[Message]:
-    """An erased id stays refused, and so does imported history of whatever was erased whole."""
-    ids = tombstones.erased_messages(sql, conversation, [message.id for message in messages])
-    kept = [message for message in messages if message.id not in ids]
+def _without_erased_history(sql: Sql, conversation: str, kept: list[Message]) -> list[Message]:
+    """An import may hold messages of an erased person or conversation that were never here."""
     if not (senders := {message.sender for message in kept if message.imported}):
         return kept
     people = tombstones.erased_until(sql, "person", senders)
@@ -191,6 +196,21 @@ def _is_earlier_version(message: Message, stored: Message) -> bool:
     if message.edited_at is None:
         return message.sent_at == stored.sent_at
     return message.edited_at <= stored.edited_at
+
+
+def _append_backup(sql: Sql, shelf: Locked, messages: Sequence[Message]) -> None:
+    """Nothing reacts to a backup. Where it joins live messages, it becomes imported history."""
+    is_restorable = shelves.is_restorable(sql, shelf)
+    for message in messages:
+        message.imported |= not is_restorable
+    log.append(sql, shelf, analyse(messages))
+    if is_restorable:
+        shelves.mark_restored(sql, shelf)
+
+
+def _rewrite(sql: Sql, shelf: Locked, edited: Sequence[Message]) -> None:
+    log.replace(sql, shelf, analyse(edited))
+    answers.clear(sql)  # a cached answer can repeat its question's old words
 
 
 def _revised(stored: Message, text: str, edited_at: datetime) -> Message:

@@ -14,15 +14,14 @@ from backscroll.indexing.analysis import analyse
 from backscroll.indexing.embedding import embed
 from backscroll.messages import to_micros, utc_now
 from backscroll.settings import Settings
-from backscroll.store import Database, backlog, counters, log, models, shelves
+from backscroll.store import Database, backlog, log, models, shelves
 from backscroll.store.backlog import Backlog, Job, Unqueued
 from backscroll.store.shelves import Shelf
-from backscroll.text import tokens
-from backscroll.usage import usage_counters
 
 logger = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # done, total
+Extract = Callable[[Collection[int], int], None]  # derives metadata: of shelves, at most so many units
 
 UNITS_A_TRANSACTION = 20_000
 SHELVES_A_TRANSACTION = 200
@@ -43,8 +42,9 @@ class IndexReport:
 
 
 class Indexer:
-    def __init__(self, db: Database, encoder: Encoder, settings: Settings) -> None:
+    def __init__(self, db: Database, encoder: Encoder, settings: Settings, extract: Extract) -> None:
         self._db, self._encoder, self._settings = db, encoder, settings
+        self._extract = extract
 
     @cached_property
     def _model(self) -> int:
@@ -102,12 +102,6 @@ class Indexer:
                 log.replace(sql, locked[0], analyse(page))
                 after = page[-1].seq
 
-    def reanalyse_outdated(self) -> None:
-        with self._db.read() as sql:
-            outdated = shelves.outdated(sql, "conversation")
-        for shelf in outdated:
-            self.reanalyse(shelf.key)
-
     def renew(self, keys: Collection[int] | None, progress: Progress | None) -> IndexReport:
         """Index reanalysed shelves, and only then drop other models' vectors."""
         queue = Backlog(self._model, keys)
@@ -135,12 +129,11 @@ class Indexer:
         with self._holding(queue, jobs):
             made = embed(self._encoder, texts)
         vectors = made | known
-        read = sum(tokens.count(texts[digest]) for digest, vector in made.items() if vector)
         with self._db.write() as sql:
             done = queue.finish(sql, jobs, vectors)
             failed = [job for job in jobs if job.digest not in vectors]
             queue.put_off(sql, failed, now=_now(), delay=RETRY_MICROS)
-            counters.add(sql, usage_counters("embedding", self._encoder.model, read))
+        self._extract({job.shelf for job in jobs}, len(jobs))
         stored = [job.digest for job in done if vectors[job.digest]]
         embedded = len(made.keys() & stored)
         report.embedded += embedded

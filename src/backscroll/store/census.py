@@ -30,6 +30,7 @@ def totals(sql: Sql, model: int | None) -> dict[str, int]:
         "conversations": "shelves WHERE kind = 'conversation'",
         "messages": "messages",
         "people": "people",
+        "documents": "documents",
         "units": "units",
         "embedded": "vectors WHERE model = :model AND vector IS NOT NULL",
         "skipped": "vectors WHERE model = :model AND vector IS NULL",

@@ -6,8 +6,6 @@ from typing import NamedTuple
 from backscroll.store.database import Sql
 from backscroll.store.shelves import BEGINNING
 
-PERSONAL_TABLES = {"members": ("shelf", "name", "since", "active")}
-
 
 class Membership(NamedTuple):
     person: str
@@ -57,17 +55,3 @@ def shelves_touched_by(sql: Sql, person: str) -> list[int]:
            UNION SELECT key FROM shelves WHERE owner = :person""",
         person=person,
     )
-
-
-def merge_person(sql: Sql, old: str, new: str) -> None:
-    """Hand all that hangs on one person to another. Where both have a row, `new` keeps theirs."""
-    add_people(sql, [new])
-    for table, columns in PERSONAL_TABLES.items():
-        sql.run(
-            f"""INSERT INTO {table} (person, {", ".join(columns)})
-                SELECT :new, {", ".join(columns)} FROM {table} WHERE person = :old
-                ON CONFLICT DO NOTHING""",
-            old=old,
-            new=new,
-        )
-    delete_person(sql, old)

@@ -164,17 +164,38 @@ def move_files(sql: Sql, source: int, target: int, seqs: Mapping[int, int]) -> N
     )
 
 
+def carriers(sql: Sql, parents: Collection[int]) -> list[tuple[int, str, str]]:
+    """Each file sent in these conversations: its shelf, its conversation and its sender."""
+    return sql.rows(
+        """SELECT file.key, chat.id, m.sender FROM shelves file
+           JOIN shelves chat ON chat.key = file.parent
+           JOIN messages m ON m.shelf = file.parent AND m.seq = file.parent_item
+           WHERE file.parent IN :parents""",
+        parents=list(parents),
+    )
+
+
+def is_restorable(sql: Sql, shelf: Locked) -> bool:
+    """Whether all of its live messages, if it has any, came from a backup."""
+    query = "SELECT last_live = last_restored FROM shelves WHERE key = :key"
+    return bool(sql.value(query, key=shelf.key))
+
+
+def mark_restored(sql: Sql, shelf: Locked) -> None:
+    sql.run("UPDATE shelves SET last_restored = last_live WHERE key = :key", key=shelf.key)
+
+
 def holding_older(sql: Sql, moment: int) -> list[int]:
     query = """SELECT key FROM shelves
                WHERE (SELECT min(sent_at) FROM messages WHERE shelf = key) < :moment"""
     return sql.column(query, moment=moment)
 
 
-def outdated(sql: Sql, kind: Kind) -> list[Shelf]:
-    """Those whose units an earlier analyser made."""
-    query = """SELECT key, id, revision, owner FROM shelves
-               WHERE kind = :kind AND analyser < :version"""
-    return _readable(sql.rows(query, kind=kind, version=terms.VERSION))
+def kinds(sql: Sql, keys: Collection[int] | None, *, outdated: bool) -> dict[int, Kind]:
+    """Of these shelves or all; with `outdated`, of those whose units an earlier analyser made."""
+    query = f"""SELECT key, kind FROM shelves WHERE {"analyser < :version" if outdated else "true"}
+                {"" if keys is None else "AND key IN :keys"} ORDER BY key"""
+    return dict(sql.rows(query, version=terms.VERSION, keys=list(keys or ())))
 
 
 def mark_analysed(sql: Sql, shelf: int) -> None:

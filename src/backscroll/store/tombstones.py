@@ -57,13 +57,20 @@ def erased_until(sql: Sql, kind: Kind, ids: Collection[str]) -> dict[str, int]:
     return {by_subject[found]: erased_at for found, erased_at in rows}
 
 
+def erased_whole(sql: Sql) -> dict[int, int]:
+    """The same for every subject."""
+    query = "SELECT subject, erased_at FROM tombstones WHERE message = :all"
+    return dict(sql.rows(query, all=EVERYTHING))
+
+
 def of_subjects(sql: Sql, subjects: Collection[int] | None) -> list[Tombstone]:
     some = "" if subjects is None else "WHERE subject IN :subjects"
     query = f"SELECT subject, message, erased_at FROM tombstones {some} ORDER BY subject, message"
     return [Tombstone(*row) for row in sql.rows(query, subjects=list(subjects or ()))]
 
 
-def inherit(sql: Sql, kind: Kind, old: str, new: str) -> None:
+def inherit(sql: Sql, kind: Kind, old: str, new: str, *, spared: Iterable[str] = ()) -> None:
     """What was erased under one id stays erased under the id that it is linked to."""
-    heir = subject(kind, new)
-    add(sql, [stone._replace(subject=heir) for stone in of_subjects(sql, [subject(kind, old)])])
+    heir, alive = subject(kind, new), set(map(digest, spared))
+    stones = of_subjects(sql, [subject(kind, old)])
+    add(sql, [stone._replace(subject=heir) for stone in stones if stone.message not in alive])

@@ -13,6 +13,7 @@ CREATE TABLE shelves (
     revision BIGINT NOT NULL DEFAULT 0,
     last_unit BIGINT NOT NULL DEFAULT 0,
     last_live BIGINT NOT NULL DEFAULT 0,  -- seq of the latest message that was not imported
+    last_restored BIGINT NOT NULL DEFAULT 0,  -- up to this seq all came from a backup: do not react
     UNIQUE (kind, id)
 );
 CREATE INDEX shelves_by_parent ON shelves (parent, parent_item) WHERE parent IS NOT NULL;
