@@ -94,6 +94,16 @@ class Access:
         """For an untrusted user, who cannot join by sending."""
         return self.shelf(conversation, user) is not None
 
+    def may_manage(self, conversation: str, user: str) -> bool:
+        """Only the owner of a private conversation, while they are in it."""
+        scope = self.scope(conversation=conversation, user=user)
+        return any(shelf.owner == scope.reader for shelf in scope.shelves)
+
+    def may_change(self, message: Message, user: str, *, erase: bool = False) -> bool:
+        """Their own words, and for erasing also whatever is in their private conversation."""
+        is_author = message.role == "user" and message.sender == self.person(user)
+        return is_author or (erase and self.may_manage(message.conversation, user))
+
 
 def readers(sql: Sql, shelf: int) -> dict[str, Membership]:
     """Who may read a conversation now, each from their `since`."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, IO, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from backscroll.access import Access
 from backscroll.conversations import (
@@ -53,7 +53,7 @@ class Memory:
         **settings: Any,
     ) -> None:
         self.settings: Settings = load_settings(db=db and os.fspath(db), **settings)
-        self.encoder = Encoder(self.settings, embedder, on_usage=lambda n: self.counters.add(n))
+        self.encoder = Encoder(self.settings, embedder)
         reranker = reranker or load_reranker(self.settings)
         self.db = open_database(self.settings.db, pool_size=self.settings.pool_size)
         self.counters = Counters(self.db)
@@ -83,7 +83,7 @@ class Memory:
     def documents(self) -> "Documents":
         from backscroll.documents import Documents
 
-        return Documents(self.db, self.access, self.recall, self._indexer, self.settings)
+        return Documents(self.db, self.access, self.recall, self._worker.notice, self.settings)
 
     @cached_property
     def attention(self) -> "Attention":
@@ -191,9 +191,11 @@ class Memory:
         """Those that exist, by id."""
         return self._reader.get_many(ids, conversation, user)
 
-    def conversations(self, *, user: str | None = None) -> list[Conversation]:
-        """The most recently active first."""
-        return self._reader.conversations(user)
+    def conversations(
+        self, *, user: str | None = None, ids: Sequence[str] | None = None
+    ) -> list[Conversation]:
+        """All, or those with these ids; the most recently active first."""
+        return self._reader.conversations(user, ids)
 
     # Members
 
@@ -271,7 +273,9 @@ class Memory:
         """Read what `export` wrote. What is there already stays."""
         from backscroll import archive
 
-        return archive.Restoration(self.db, self._writer, self._roster, self._eraser, self.documents).run(stream)
+        return archive.Restoration(
+            self.db, self._writer, self._roster, self._eraser, self.documents
+        ).run(stream)
 
     # Indexing
 

@@ -58,7 +58,9 @@ class Message:
     mentions: Sequence[str] = ()
     metadata: Mapping[str, Any] = field(default_factory=dict)
     sources: Sequence[Source] = ()
-    imported: bool = field(default=False, compare=False)  # history: never unread, answered or notified
+    imported: bool = field(
+        default=False, compare=False
+    )  # history: never unread, answered or notified
     seq: int = field(default=0, compare=False)  # order of arrival; 0 until stored
 
     def __post_init__(self) -> None:

@@ -7,7 +7,7 @@ from typing import IO, Any
 from pydantic_core import to_json, to_jsonable_python
 
 from backscroll.archive.records import HEADER, VERSION, Cover
-from backscroll.documents import Documents
+from backscroll.documents import Documents, Filed
 from backscroll.errors import InputError, NotFoundError
 from backscroll.messages import Message, checked_id
 from backscroll.store import Database, Sql, aliases, census, log, members, shelves, tombstones
@@ -71,7 +71,7 @@ def _records(sql: Sql, selection: _Selection, documents: Documents) -> Iterator[
             yield from (("message", _fields(m)) for m in page if selection.has(shelf.id, m.sender))
     for kind, ledger in LEDGERS.items():
         yield from ((kind, row) for row in ledger.rows(sql, selection.whole, selection.person))
-    for filed in documents.export(sql, _files(sql, selection)):
+    for filed in _documents(sql, selection, documents):
         yield "document", filed
     yield "end", True
 
@@ -87,12 +87,17 @@ def _subjects(sql: Sql, selection: _Selection) -> list[int] | None:
     return places + [tombstones.subject("person", person) for person in people]
 
 
-def _files(sql: Sql, selection: _Selection) -> list[int] | None:
-    """The shelves of the files that the selected messages carried. None for every collection."""
+def _documents(sql: Sql, selection: _Selection, documents: Documents) -> Iterator[Filed]:
+    """Every collection, or only the files that the selected messages carried."""
     if selection.whole is None:
-        return None
-    carriers = shelves.carriers(sql, [shelf.key for shelf in selection.shelves])
-    return [key for key, conversation, sender in carriers if selection.has(conversation, sender)]
+        yield from documents.export(sql)
+        return
+    chats = {shelf.id: shelf for shelf in selection.shelves}
+    for filed in documents.export(sql, chats):
+        chat = chats[filed.conversation or ""]
+        carriers = log.by_id(sql, chat, [filed.message or ""]).values()
+        if any(selection.has(chat.id, message.sender) for message in carriers):
+            yield filed
 
 
 def _fields(message: Message) -> dict[str, Any]:

@@ -93,7 +93,9 @@ class Restoration:
         ]
         with self._db.write() as sql:
             for column in ("conversation", "person"):
-                real = aliases.targets(sql, column, {row[column] for row in rows if row.get(column)})
+                real = aliases.targets(
+                    sql, column, {row[column] for row in rows if row.get(column)}
+                )
                 rows = [row | {column: real.get(row.get(column, ""))} for row in rows]
             members.add_people(sql, {row["person"] for row in rows if row["person"]})
             LEDGERS[kind].save(sql, rows)
@@ -114,7 +116,10 @@ def _read(stream: IO[bytes]) -> Iterator[tuple[str, Any]]:
             [(kind, body)] = json.loads(line).items()
             if kind == "end":
                 return
-            yield kind, _message(body) if kind == "message" else _adapter(kind).validate_python(body)
+            yield (
+                kind,
+                _message(body) if kind == "message" else _adapter(kind).validate_python(body),
+            )
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InputError(
                 f"Line {number} of the export is damaged or cut short{_cause(error)}: "

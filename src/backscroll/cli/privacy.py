@@ -17,7 +17,9 @@ Conversation = Annotated[str | None, typer.Option(help="A conversation's id.")]
 
 
 def forget(
-    message: Annotated[str | None, typer.Option(help="A message's id; needs --conversation.")] = None,
+    message: Annotated[
+        str | None, typer.Option(help="A message's id; needs --conversation.")
+    ] = None,
     conversation: Conversation = None,
     user: User = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,

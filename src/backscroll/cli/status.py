@@ -82,7 +82,13 @@ def _show_conversations(conversations: list[Conversation], most: int | None) -> 
     if not conversations:
         return say("No messages yet. Try `backscroll import FILE` or `backscroll demo`.")
     rows = [
-        (each.id, each.title, f"{each.messages:,}", each.last_at and each.last_at.date(), each.owner)
+        (
+            each.id,
+            each.title,
+            f"{each.messages:,}",
+            each.last_at and each.last_at.date(),
+            each.owner,
+        )
         for each in conversations[:most]
     ]
     print_table(["conversation", "title", "messages", "last", "private to"], rows)

@@ -7,7 +7,17 @@ from backscroll.conversations import locking
 from backscroll.errors import ConflictError
 from backscroll.indexing.analysis import analyse
 from backscroll.messages import Message, checked_id, new_id, to_micros, utc_now
-from backscroll.store import Database, Sql, aliases, log, members, people, shelves, tombstones, units
+from backscroll.store import (
+    Database,
+    Sql,
+    aliases,
+    log,
+    members,
+    people,
+    shelves,
+    tombstones,
+    units,
+)
 from backscroll.store.shelves import Locked
 
 

@@ -24,8 +24,8 @@ class Reader:
     def __init__(self, db: Database, access: Access) -> None:
         self._db, self._access = db, access
 
-    def conversations(self, user: str | None) -> list[Conversation]:
-        scope = self._access.everything() if user is None else self._access.scope(user=user)
+    def conversations(self, user: str | None, ids: Sequence[str] | None) -> list[Conversation]:
+        scope = self._access.scope(conversations=ids, user=user, everything=True)
         with self._db.read() as sql:
             rows = census.conversations(sql, scope.shelves)
         rows.sort(key=lambda row: (row[4] is None, -(row[4] or 0), row[0]))

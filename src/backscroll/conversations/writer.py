@@ -117,7 +117,9 @@ class Writer:
         self._subscribers.append(subscriber)
         return lambda: self._subscribers.remove(subscriber)
 
-    def _write(self, batch: list[Message], on_conflict: OnConflict, *, restoring: bool = False) -> tuple[AddReport, list[_Plan]]:
+    def _write(
+        self, batch: list[Message], on_conflict: OnConflict, *, restoring: bool = False
+    ) -> tuple[AddReport, list[_Plan]]:
         if not all(isinstance(message, Message) for message in batch):
             raise InputError("add_many takes Message objects.")
         report = AddReport()

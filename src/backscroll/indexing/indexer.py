@@ -14,14 +14,18 @@ from backscroll.indexing.analysis import analyse
 from backscroll.indexing.embedding import embed
 from backscroll.messages import to_micros, utc_now
 from backscroll.settings import Settings
-from backscroll.store import Database, backlog, log, models, shelves
+from backscroll.store import Database, backlog, counters, log, models, shelves
 from backscroll.store.backlog import Backlog, Job, Unqueued
 from backscroll.store.shelves import Shelf
+from backscroll.text import tokens
+from backscroll.usage import usage_counters
 
 logger = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # done, total
-Extract = Callable[[Collection[int], int], None]  # derives metadata: of shelves, at most so many units
+Extract = Callable[
+    [Collection[int], int], None
+]  # derives metadata: of shelves, at most so many units
 
 UNITS_A_TRANSACTION = 20_000
 SHELVES_A_TRANSACTION = 200
@@ -42,7 +46,9 @@ class IndexReport:
 
 
 class Indexer:
-    def __init__(self, db: Database, encoder: Encoder, settings: Settings, extract: Extract) -> None:
+    def __init__(
+        self, db: Database, encoder: Encoder, settings: Settings, extract: Extract
+    ) -> None:
         self._db, self._encoder, self._settings = db, encoder, settings
         self._extract = extract
 
@@ -129,10 +135,13 @@ class Indexer:
         with self._holding(queue, jobs):
             made = embed(self._encoder, texts)
         vectors = made | known
+        read = sum(tokens.count(texts[digest]) for digest, vector in made.items() if vector)
         with self._db.write() as sql:
             done = queue.finish(sql, jobs, vectors)
             failed = [job for job in jobs if job.digest not in vectors]
             queue.put_off(sql, failed, now=_now(), delay=RETRY_MICROS)
+            model = self._encoder.model.partition("@")[0]  # prices go by name, whatever the host
+            counters.add(sql, usage_counters("embedding", model, read))
         self._extract({job.shelf for job in jobs}, len(jobs))
         stored = [job.digest for job in done if vectors[job.digest]]
         embedded = len(made.keys() & stored)

@@ -14,7 +14,9 @@ _SEQ = "(SELECT seq FROM messages WHERE shelf = s.key AND id = :message)"
 
 
 def _id_up_to(seq: str) -> str:
-    return f"(SELECT id FROM messages WHERE shelf = s.key AND seq <= {seq} ORDER BY seq DESC LIMIT 1)"
+    return (
+        f"(SELECT id FROM messages WHERE shelf = s.key AND seq <= {seq} ORDER BY seq DESC LIMIT 1)"
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -164,17 +164,6 @@ def move_files(sql: Sql, source: int, target: int, seqs: Mapping[int, int]) -> N
     )
 
 
-def carriers(sql: Sql, parents: Collection[int]) -> list[tuple[int, str, str]]:
-    """Each file sent in these conversations: its shelf, its conversation and its sender."""
-    return sql.rows(
-        """SELECT file.key, chat.id, m.sender FROM shelves file
-           JOIN shelves chat ON chat.key = file.parent
-           JOIN messages m ON m.shelf = file.parent AND m.seq = file.parent_item
-           WHERE file.parent IN :parents""",
-        parents=list(parents),
-    )
-
-
 def is_restorable(sql: Sql, shelf: Locked) -> bool:
     """Whether all of its live messages, if it has any, came from a backup."""
     query = "SELECT last_live = last_restored FROM shelves WHERE key = :key"
