@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from backscroll.embedders.endpoint import OnUsage
 from backscroll.embedders.protocols import Embedder
 from backscroll.embedders.providers import load_embedder
 from backscroll.errors import BackscrollError, EmbedderError, InputError, TextRejectedError
@@ -21,8 +22,12 @@ _LONGEST_QUERY = 2000  # characters; models read no further, and some endpoints 
 class Encoder:
     """Thread-safe, and loads nothing until the first text."""
 
-    def __init__(self, settings: Settings, embedder: Embedder | None = None) -> None:
-        self._embedder = load_embedder(settings) if embedder is None else _checked(embedder)
+    def __init__(
+        self, settings: Settings, embedder: Embedder | None = None, on_usage: OnUsage | None = None
+    ) -> None:
+        self._embedder = (
+            load_embedder(settings, on_usage) if embedder is None else _checked(embedder)
+        )
         self._query_prefix = self._option("query_prefix", settings.embedding_query_prefix, "")
         self._prefix = self._option("document_prefix", settings.embedding_document_prefix, "")
         self._batch_size = self._option("batch_size", settings.embedding_batch_size, _BATCH_SIZE)

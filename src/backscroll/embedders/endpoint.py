@@ -1,15 +1,18 @@
 """An OpenAI-compatible embeddings endpoint."""
 
 import functools
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from backscroll.errors import EmbedderError, TextRejectedError
 from backscroll.settings import Settings
+from backscroll.usage import usage_counters
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
+OnUsage = Callable[[Mapping[str, int]], None]
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _QUERY_TIMEOUT = 5  # seconds; a search can go on with keywords alone
@@ -26,9 +29,10 @@ _FIXES = {
 class EndpointEmbedder:
     batch_size = 128
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, on_usage: OnUsage | None) -> None:
         self._model = settings.embedding_model or "text-embedding-3-small"
         self._timeout = settings.embedding_timeout
+        self._on_usage = on_usage
         # OPENAI_API_KEY belongs to OPENAI_BASE_URL, and goes nowhere else.
         home = (settings.openai_base_url or _OPENAI_URL).rstrip("/")
         self._url = (settings.embedding_url or home).rstrip("/")
@@ -70,4 +74,6 @@ class EndpointEmbedder:
                 f"The embedder {self.name} does not answer: check BACKSCROLL_EMBEDDING_URL and "
                 "that it is running."
             ) from error
+        if self._on_usage and reply.usage and reply.usage.prompt_tokens:
+            self._on_usage(usage_counters("embedding", self._model, reply.usage.prompt_tokens))
         return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]

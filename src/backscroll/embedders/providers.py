@@ -1,6 +1,6 @@
 """From settings to an embedder or a reranker. Nothing heavy is imported until one is used."""
 
-from backscroll.embedders.endpoint import EndpointEmbedder
+from backscroll.embedders.endpoint import EndpointEmbedder, OnUsage
 from backscroll.embedders.files import DEFAULT_MODEL
 from backscroll.embedders.local import LocalEmbedder, LocalReranker
 from backscroll.embedders.protocols import Embedder, Reranker
@@ -11,10 +11,10 @@ from backscroll.settings import Settings
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-def load_embedder(settings: Settings) -> Embedder:
+def load_embedder(settings: Settings, on_usage: OnUsage | None) -> Embedder:
     provider = settings.embedding_provider or ("openai" if settings.embedding_url else "onnx")
     if provider == "openai":
-        return EndpointEmbedder(settings)
+        return EndpointEmbedder(settings, on_usage)
     if settings.embedding_url:
         raise InputError(f"The {provider} provider runs on this machine: unset embedding_url.")
     model = settings.embedding_model or (MULTILINGUAL_MODEL if settings.multilingual else None)
