@@ -77,7 +77,9 @@ class Cursors:
                 return None
             query = "SELECT id, revision, owner, last_live FROM shelves WHERE key = :shelf"
             id, revision, owner, head = sql.rows(query, shelf=shelf)[0]
-            positions = dict.fromkeys(self._readers, 0) | self._positions(sql, shelf)
+            known = self._positions(sql, shelf)
+            # A reader added since the conversation was opened starts beside the others.
+            positions = dict.fromkeys(self._readers, max(known.values(), default=0)) | known
             return Claim(Shelf(shelf, id, revision, owner=owner), head, positions)
 
     def renew(self, keys: Collection[int], seconds: float) -> list[int]:
