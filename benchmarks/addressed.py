@@ -17,7 +17,8 @@ import numpy as np
 from backscroll import Memory, Message
 from backscroll.attention.addressed import WEIGHTS_FILE, AddressModel, names_nobody
 from backscroll.attention.names import Directory, Wording
-from backscroll.attention.signals import WINDOW, Scene, Turn
+from backscroll.attention.signals import WINDOW, Scene
+from backscroll.attention.turns import Turn
 
 RIDGE = 1.0
 NEWTON_STEPS = 10

@@ -2,17 +2,19 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from backscroll.attention.signals import Signals
+from backscroll.attention.signals import Scene, Signals
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 POSSIBLE = 0.12  # worth a chat model's opinion
 LIKELY = 0.3  # addressed
 SURE = 0.6  # needs no second opinion
+
+_NEXT_LINE = 0.5  # set by judgement: there are no labels for calm conversations
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +27,18 @@ class AddressModel:
     def shipped(cls) -> "AddressModel":
         return cls(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
 
-    def probability(self, signals: Signals) -> float:
+    def chances(self, scene: Scene, people: Container[str]) -> dict[str, float]:
+        """How likely the message is meant for each of these people who spoke lately."""
+        chances = {p: self._probability(signals) for p, signals in scene.signals(people).items()}
+        # The weights come from crowded channels, where the next line is seldom the answer.
+        if not (scene.named or scene.turn.to_all) and (question := scene.open_question()):
+            asker, between = question
+            if asker in chances:
+                least = POSSIBLE if between or scene.turn.asks else _NEXT_LINE
+                chances[asker] = max(chances[asker], least)
+        return chances
+
+    def _probability(self, signals: Signals) -> float:
         column = int(names_nobody(signals))
         odds = sum(self.weights[name][column] * value for name, value in signals.items() if value)
         return 1 / (1 + math.exp(-odds))

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from backscroll.attention.addressed import LIKELY, POSSIBLE, SURE, AddressModel
-from backscroll.attention.causes import WEAK, Cause, Item, Priority, find_keyword, item
+from backscroll.attention.causes import AT_ONCE, WEAK, Cause, Item, Priority, find_keyword, item
 from backscroll.attention.names import Directory, Use, Wording
-from backscroll.attention.signals import WINDOW, Scene, Turn
+from backscroll.attention.signals import WINDOW, Scene
+from backscroll.attention.turns import Turn
 from backscroll.messages import Message, to_micros
 from backscroll.settings.preferences import Preferences
 from backscroll.store import Sql, log
 from backscroll.store.members import Membership
 from backscroll.store.shelves import BEGINNING, Shelf
-from backscroll.text.terms import terms
 
 _SMALL_GROUP = 20  # in a larger one, a question to everyone is not one member's business
 
@@ -31,7 +31,7 @@ class Assessment:
     @property
     def is_clear(self) -> bool:
         """Whether it needs no second opinion."""
-        return self.cause == Cause.KEYWORD or self.probability >= SURE
+        return self.cause in AT_ONCE or self.probability >= SURE
 
     @property
     def matters(self) -> bool:
@@ -83,10 +83,12 @@ class Audience:
 
     def calls(self, message: Message) -> bool:
         """A quick look, with no history, for someone's name or keyword."""
+        wording = Wording(message.text)
         return bool(
-            self.preferences.keys() & message.mentions
+            wording.calls_everyone
+            or self.preferences.keys() & message.mentions
             or self._keywords(message)
-            or self._directory.find(Wording(message.text))
+            or self._directory.find(wording)
         )
 
     def stands_out(self, message: Message) -> bool:
@@ -103,7 +105,7 @@ class Audience:
                 turn = Turn.of(message)
                 if message.thread == thread:
                     target = replied_to.get(message.reply_to or "")
-                    yield message, self._assess(turn, turns[-WINDOW:], target)
+                    yield message, self._assess(Scene(turn, turns[-WINDOW:], target))
                 turns.append(turn)
 
     def _before(self, sql: Sql, message: Message, thread: str | None) -> list[Message]:
@@ -111,28 +113,41 @@ class Audience:
         root = log.by_id(sql, self.shelf, [thread]).get(thread) if thread else None
         return [root, *earlier] if root and root.thread != thread else earlier
 
-    def _assess(
-        self, turn: Turn, earlier: Sequence[Turn], replied_to: Message | None
-    ) -> dict[str, Assessment]:
-        message = turn.message
-        readers = set(self.readers(message))
-        scene = Scene(turn, earlier, replied_to)
-        chances = {p: self._model.probability(s) for p, s in scene.signals(readers).items()}
-        uses = self._directory.find(Wording(message.text))
-        keywords = self._keywords(message)
-        to_group = turn.asks and len(self._members) <= _SMALL_GROUP and not scene.named
+    def _assess(self, scene: Scene) -> dict[str, Assessment]:
+        message, wording = scene.turn.message, Wording(scene.turn.message.text)
+        readers = self.readers(message)
+        chances = self._model.chances(scene, set(readers))
+        uses = self._directory.find(wording) | dict.fromkeys(message.mentions, Use.TAGGED)
+        keywords, to_everyone = self._keywords(message), wording.calls_everyone
+        is_open = scene.turn.asks and not scene.named and len(self._members) <= _SMALL_GROUP
         found = {}
         for person in readers:
-            use = Use.TAGGED if person in message.mentions else uses.get(person, Use.NONE)
-            cause, chance = _address(use, chances.get(person), scene, self._members[person])
-            if replied_to and replied_to.sender == person and cause != Cause.MENTION:
-                cause, chance = Cause.REPLY, 1.0
-            if self.is_direct(message, person) and (person in scene.named or not scene.named):
-                cause, chance = (cause if chance >= LIKELY else Cause.DIRECT), 1.0
-            cause = Cause.KEYWORD if person in keywords else cause
-            if cause := cause or (Cause.OPEN_QUESTION if to_group else None):
+            cause, chance = self._address(scene, person, uses.get(person), chances.get(person, 0))
+            if to_everyone and cause != Cause.MENTION:
+                cause, chance = Cause.EVERYONE, 1.0
+            if person in keywords:
+                cause = Cause.KEYWORD
+            if cause := cause or (Cause.OPEN_QUESTION if is_open else None):
                 found[person] = _assessment(message, cause, chance, keywords.get(person))
         return found
+
+    def _address(
+        self, scene: Scene, person: str, use: Use | None, chance: float
+    ) -> tuple[Cause | None, float]:
+        """Certain signs first. `chance` is the model's, which knows only who spoke lately."""
+        if use and use >= Use.CALLED:
+            return Cause.MENTION, 1.0
+        if scene.replied_to and scene.replied_to.sender == person:
+            return (Cause.MENTION if use else Cause.REPLY), 1.0
+        if use:
+            is_also_a_word = scene.is_common(self._members[person].name or person)
+            chance = max(chance, POSSIBLE if is_also_a_word else LIKELY)
+        inferred = Cause.MENTION if use else Cause.ANSWER
+        if self.is_direct(scene.turn.message, person) and (use or not scene.named):
+            return (inferred if chance >= LIKELY else Cause.DIRECT), 1.0
+        if chance < POSSIBLE:
+            return None, 0.0
+        return (inferred if chance >= LIKELY else Cause.MAYBE), chance
 
     def _keywords(self, message: Message) -> dict[str, str]:
         return {
@@ -141,23 +156,6 @@ class Audience:
             if (keyword := find_keyword(message.text, keywords))
             for person in people
         }
-
-
-def _address(
-    use: Use, chance: float | None, scene: Scene, member: Membership
-) -> tuple[Cause | None, float]:
-    """`chance` is the model's, which knows only those who spoke lately."""
-    if use >= Use.CALLED:
-        return Cause.MENTION, 1.0
-    if use and (chance or 0) < LIKELY:
-        name = "".join(Wording(member.name or member.person).words[:1])
-        is_also_a_word = not terms(name) or scene.is_common(name)
-        chance = POSSIBLE if is_also_a_word else LIKELY
-    if chance is None or chance < POSSIBLE:
-        return None, 0.0
-    if chance < LIKELY:
-        return Cause.MAYBE, chance
-    return (Cause.MENTION if use else Cause.ANSWER), chance
 
 
 def _assessment(message: Message, cause: Cause, chance: float, keyword: str | None) -> Assessment:

@@ -21,6 +21,7 @@ _UNPRINTABLE = regex.compile(r"[\s\p{Cc}\p{Bidi_Control}]+")
 class Cause(StrEnum):
     KEYWORD = "keyword"
     MENTION = "mention"
+    EVERYONE = "everyone"
     DIRECT = "direct"
     REPLY = "reply"
     ANSWER = "answer"
@@ -36,11 +37,13 @@ class Cause(StrEnum):
     PROBLEM = "problem"
 
 
+AT_ONCE = frozenset({Cause.KEYWORD, Cause.MENTION, Cause.EVERYONE})
 WEAK = frozenset({Cause.MAYBE, Cause.RELATED, Cause.OPEN_QUESTION})
 
 _MEANINGS: dict[Cause, tuple[Priority, str]] = {
     Cause.KEYWORD: ("urgent", "used a priority keyword"),
     Cause.MENTION: ("high", "mentioned you"),
+    Cause.EVERYONE: ("high", "called everyone"),
     Cause.DIRECT: ("high", "wrote to you directly"),
     Cause.REPLY: ("normal", "replied to you"),
     Cause.ANSWER: ("normal", "seems to be answering you"),

@@ -76,7 +76,8 @@ def parse_changes(command: str) -> dict[str, str]:
     name = _SHORT_NAMES.get(word, word)
     if not value or name not in Preferences.model_fields:
         raise InputError(
-            "Say on, off, quiet 22:00-08:00, quiet off, active 09:00-18:00, timezone Europe/Lisbon, "
-            "keywords a, b, pause 120, messages 20, llm 10 or fallback rules|notify|suppress."
+            "Say on, off, quiet 22:00-08:00, quiet off, active 09:00-18:00, "
+            "timezone Europe/Lisbon, keywords a, b, pause 120, messages 20, llm 10, "
+            "or fallback rules, notify or suppress."
         )
     return {name: value}

@@ -6,12 +6,19 @@ from enum import IntEnum
 
 import regex
 
+from backscroll.text.terms import terms
+
 # Chat handles hold punctuation, as in `ana_1`, `jean-luc` and `bo|away`.
 _WORD = regex.compile(r"@?[\w|\[\]^`{}\\]+(?:[-.@][\w|\[\]^`{}\\]+)*")
 _CALL = regex.compile(r"\s*[:,;>،、，：]")
 _DECORATION = regex.compile(r"^[\W_]+|[\W\d_]+$")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
 _LONGEST_NAME = 4  # in words
+_EVERYONE = frozenset({"@all", "@channel", "@everyone", "@here"})
+_ALSO_WORDS = frozenset(
+    "art bill chase dawn drew frank grace grant guy hope joy mark max may pat ray rich rob rose "
+    "sue summer will".split()
+)
 
 
 class Use(IntEnum):
@@ -29,10 +36,22 @@ class Wording:
     """A text's words, folded as names are."""
 
     def __init__(self, text: str) -> None:
-        self.text = text.casefold()
+        self._original, self.text = text, text.casefold()
         self.words: list[str] = _WORD.findall(self.text)
         first = _WORD.search(self.text)
         self.opens_with_call = bool(first and _CALL.match(self.text, first.end()))
+
+    @property
+    def calls_everyone(self) -> bool:
+        return not _EVERYONE.isdisjoint(self.words)
+
+    def is_plain_word(self, word: str) -> bool:
+        """As in "Will it build?" and "mark it done", but not in "ask Will"."""
+        if word not in _ALSO_WORDS and terms(word):
+            return False
+        return len(word) == 1 or not regex.search(
+            rf"[\w,] {regex.escape(word.capitalize())}\b", self._original
+        )
 
     def use(self, start: int, stop: int) -> Use:
         """The use of a name that spans these words."""
@@ -40,7 +59,12 @@ class Wording:
             return Use.TAGGED
         if start == 0:
             end = self.text.find(self.words[stop - 1]) + len(self.words[stop - 1])
-            return Use.CALLED if _CALL.match(self.text, end) else Use.FIRST
+            if _CALL.match(self.text, end):
+                return Use.CALLED
+        if stop == start + 1 and self.is_plain_word(self.words[start]):
+            return Use.NONE
+        if start == 0:
+            return Use.FIRST
         return Use.LAST if stop == len(self.words) else Use.INSIDE
 
 
@@ -62,7 +86,7 @@ class Directory:
     def find(self, wording: Wording) -> dict[str, Use]:
         found: dict[str, Use] = {}
         for spelling, use in (*self._whole_words(wording), *self._run_on(wording)):
-            for person in self._people[spelling]:
+            for person in self._people[spelling] if use else ():
                 found[person] = max(use, found.get(person, Use.NONE))
         return found
 

@@ -8,14 +8,13 @@ from backscroll.access import readers
 from backscroll.attention import interests
 from backscroll.attention.addressed import AddressModel
 from backscroll.attention.audience import NOTHING, Assessment, Audience
-from backscroll.attention.causes import Cause, Item, item
+from backscroll.attention.causes import AT_ONCE, Cause, Item, item
 from backscroll.attention.choices import Choices
 from backscroll.attention.interests import Interests
 from backscroll.messages import Message
 from backscroll.store import Database, attention
 from backscroll.store.shelves import Shelf
 
-_AT_ONCE = (Cause.KEYWORD, Cause.MENTION)
 
 
 class Finding(NamedTuple):
@@ -49,7 +48,7 @@ class Rules:
         findings: Findings = defaultdict(list)
         for person, message, assessment in self._unseen(audience, messages):
             is_direct = assessment.addressed and audience.is_direct(message, person)
-            if is_direct or assessment.cause in _AT_ONCE:
+            if is_direct or assessment.cause in AT_ONCE:
                 findings[person].append(Finding(assessment.item(message), True))
         return findings
 
@@ -84,7 +83,7 @@ class Rules:
             for person in audience.readers(message)
             if message.seq > markers.get(person, 0)
             and (
-                (assessment := found.get(person, NOTHING)).cause in _AT_ONCE
+                (assessment := found.get(person, NOTHING)).cause in AT_ONCE
                 or message.seq > wrote.get(person, 0)
             )
         ]

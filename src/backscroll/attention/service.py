@@ -96,7 +96,7 @@ class Attention:
 
     def decide(self, conversation: str, *, user: str) -> Notification | None:
         """What the local rules would say now about the latest unread messages. Sends nothing."""
-        person, shelves = self._readable(user, conversation)
+        person, shelves = self._readable(user, conversation=conversation)
         if not shelves:
             return None
         [shelf] = shelves
@@ -133,9 +133,9 @@ class Attention:
             relevant=self._relevant(person, matter, now) if matter and shelves else [],
         )
 
-    def catch_up(self, user: str, *, conversation: str | None = None) -> CatchUp:
-        """What they missed, everywhere or in one conversation. Marks nothing as read."""
-        person, shelves = self._readable(user, conversation)
+    def catch_up(self, user: str, *, conversation: str | None = None, conversations: Sequence[str] | None = None) -> CatchUp:
+        """What they missed, everywhere or in the named conversations. Marks nothing as read."""
+        person, shelves = self._readable(user, conversation=conversation, conversations=conversations)
         with self._db.read() as sql:
             counts = self._overviews.unread(sql, shelves, person)
         audiences = {s: self.rules.audience(s, among=[person]) for s in shelves if counts[s.key]}
@@ -156,8 +156,8 @@ class Attention:
         self._overviews = Overviews()
         self.rules.interests.drop()
 
-    def _readable(self, user: str, conversation: str | None = None) -> tuple[str, Sequence[Shelf]]:
-        scope = self._access.scope(user=checked_id(user, "user"), conversation=conversation)
+    def _readable(self, user: str, **named: Any) -> tuple[str, Sequence[Shelf]]:
+        scope = self._access.scope(user=checked_id(user, "user"), **named)
         return scope.reader or user, scope.shelves
 
     def _relevant(self, person: str, matter: str | Message, now: datetime | None) -> list[Hit]:

@@ -4,47 +4,20 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 from difflib import SequenceMatcher
+from itertools import groupby
 
-import regex
-
-from backscroll.attention.names import Directory, Use, Wording, bare
+from backscroll.attention.names import Directory, Use, bare
+from backscroll.attention.turns import Turn
 from backscroll.messages import Message
-from backscroll.text.terms import terms
 
 WINDOW = 100  # how many earlier messages count
 
 Signals = dict[str, float]
 
-_ENDS = 300  # a long message says whom it is for in this many characters at either end
-_QUESTION = regex.compile(r"[?？؟](?!\w)|^\W*(?:how|what|where|why|which|who|can|does|is there)\b")
-_TO_ALL = regex.compile(r"\b(?:any|some|every) ?(?:one|body)\b|^\W*(?:hi|hello|hey)\b|\bguys\b")
-_YOU = regex.compile(r"\b(?:you|your|u|ur)\b")
-_ME = regex.compile(r"\b(?:i|my|im)\b")
-_RESPONSE = regex.compile(
-    r"^\W*(?:ye[sap]h?|yup|no|nope|ok|okay|k|sure|right|o+h|a+h+|well|but|then|hm+|lol|haha)\b"
-    r"|\b(?:thanks?|thx|ty)\b"
-)
-
-
-@dataclass(slots=True)
-class Turn:
-    """A message, read once for all the windows that it is part of."""
-
-    message: Message
-    wording: Wording
-    terms: frozenset[str]
-    asks: bool
-    to_all: bool
-
-    @classmethod
-    def of(cls, message: Message) -> "Turn":
-        text = message.text
-        if len(text) > 2 * _ENDS:
-            text = f"{text[:_ENDS]} {text[-_ENDS:]}"
-        wording = Wording(text)
-        asks, to_all = (bool(pattern.search(wording.text)) for pattern in (_QUESTION, _TO_ALL))
-        return cls(message, wording, frozenset(terms(text)), asks, to_all)
+_CALM_SPEAKERS, _CALM_SPAN = 6, 30  # at most this many people wrote that many messages
+_QUESTION_LIFE = timedelta(days=1)
 
 
 @dataclass(slots=True)
@@ -76,15 +49,19 @@ class Scene:
     """One message against those before it, which come oldest first."""
 
     def __init__(self, turn: Turn, earlier: Sequence[Turn], replied_to: Message | None) -> None:
-        self._turn, self._sender, self._earlier = turn, turn.message.sender, earlier
+        self.turn, self._sender, self._earlier = turn, turn.message.sender, earlier
+        self.replied_to = replied_to
         self._directory = Directory({(t.message.sender, t.message.name) for t in earlier})
         self._authors = {t.message.id: t.message.sender for t in earlier}
         if replied_to:
             self._authors[replied_to.id] = replied_to.sender
         self._speakers: dict[str, _Speaker] = defaultdict(_Speaker)
-        for back, past in enumerate(reversed(earlier), 1):
-            said = _Said(past, back, self._addressees(past))
-            self._speakers[past.message.sender].said.append(said)
+        self._said = [
+            _Said(past, back, self._addressees(past))
+            for back, past in enumerate(reversed(earlier), 1)
+        ]
+        for said in self._said:
+            self._speakers[said.turn.message.sender].said.append(said)
             for person in said.to:
                 self._speakers[person].heard.append(said)
         self._me = self._speakers.pop(self._sender, _Speaker())
@@ -95,8 +72,24 @@ class Scene:
         self._rarity = {term: 1 / math.sqrt(count) for term, count in counts.items()}
         self._common = self._of_message()
 
-    def is_common(self, word: str) -> bool:
-        """Whether several people have used this word in mid-sentence."""
+    def open_question(self) -> tuple[str, int] | None:
+        """In a calm conversation, who asked last, and how many others' messages followed."""
+        if len({turn.message.sender for turn in self._earlier[-_CALM_SPAN:]}) > _CALM_SPEAKERS:
+            return None
+        between = 0
+        for sender, run in groupby(self._said[:_CALM_SPEAKERS], lambda s: s.turn.message.sender):
+            said = list(run)
+            waited = self.turn.message.sent_at - said[0].turn.message.sent_at
+            if sender == self._sender or waited > _QUESTION_LIFE:
+                return None
+            if any(each.turn.asks and each.to <= {self._sender} for each in said):
+                return sender, between
+            between += len(said)
+        return None
+
+    def is_common(self, name: str) -> bool:
+        """Whether several people have used this name as a word in mid-sentence."""
+        word = name.casefold()
         return len({t.message.sender for t in self._earlier if word in t.wording.words[1:]}) > 1
 
     def signals(self, people: Container[str]) -> dict[str, Signals]:
@@ -121,17 +114,10 @@ class Scene:
         return people - {message.sender}
 
     def _of_message(self) -> Signals:
-        turn, me = self._turn, self._me
+        me = self._me
         return {
             "bias": 1,
-            "asks": turn.asks,
-            "to_all": turn.to_all,
-            "says_you": bool(_YOU.search(turn.wording.text)),
-            "says_i": bool(_ME.search(turn.wording.text)),
-            "responds": bool(_RESPONSE.search(turn.wording.text)),
-            "length": math.log1p(len(turn.wording.words)) / 3,
-            "opens_with_call": turn.wording.opens_with_call,
-            "command": turn.wording.text.startswith(("!", "/")),
+            **self.turn.manner,
             "sender_new": not me.said,
             "sender_just_spoke": _fade(_first(me.said), 2),
             "sender_spoke": _fade(_first(me.said), 15),
@@ -162,7 +148,7 @@ class Scene:
 
     def _of_last_turn(self, them: _Speaker, rank: int) -> Signals:
         last = them.said[0]
-        waited = (self._turn.message.sent_at - last.turn.message.sent_at).total_seconds()
+        waited = (self.turn.message.sent_at - last.turn.message.sent_at).total_seconds()
         question = next((said for said in them.said if said.turn.asks and not said.to), None)
         return {
             "spoke_last": last.back == 1,
@@ -173,7 +159,7 @@ class Scene:
             "asked": last.turn.asks,
             "asked_all": last.turn.to_all,
             "open_question": _fade(question, 8),
-            "commanded": last.turn.wording.text.startswith(("!", "/")) * _fade(last, 2),
+            "commanded": last.turn.is_command * _fade(last, 2),
             "newcomer": len(them.said) == 1,
             "talkative": math.log(len(them.said)) / 3,
             "unanswered": not them.heard or them.heard[0].back > last.back,

@@ -44,8 +44,7 @@ class Notifier:
         has_model = model.configured and memory.settings.notify_llm_per_hour > 0
         self._triage = Triage(memory, has_model=has_model)
         self._review = Review(memory, model if has_model else None)
-        self._reviews = Queue(self._review.claim, self._settle)
-        self._deliveries: list[Queue[tuple[str, int]]] = []
+        self._queues: list[Queue[Any]] = [Queue(self._review.claim, self._settle)]
 
     async def __aenter__(self) -> Self:
         memory = self._memory
@@ -57,8 +56,8 @@ class Notifier:
             outboxes = [Outbox(memory, name, channel) for name, channel in self._channels.items()]
             for outbox in outboxes:
                 await asyncio.to_thread(outbox.open)
-            self._deliveries = [Queue(outbox.claim, outbox.deliver) for outbox in outboxes]
-            for queue in (self._reviews, *self._deliveries):
+            self._queues += [Queue(outbox.claim, outbox.deliver) for outbox in outboxes]
+            for queue in self._queues:
                 _start(stack, queue.run(memory.settings.poll_interval))
             _start(stack, self._keep_releasing())
             _start(stack, self._keep_pruning())
@@ -78,7 +77,7 @@ class Notifier:
         await self._stack.aclose()
 
     async def idle(self) -> None:
-        """Wait until all that is due is done. Pauses, retries and quiet hours to come don't count."""
+        """Wait until all that is due is done. Pauses, retries and quiet hours may remain."""
         await self._cursors.idle()
         while await asyncio.to_thread(self._has_work):
             self._triage.noticed.set()
@@ -100,7 +99,7 @@ class Notifier:
     async def _release(self) -> None:
         if await asyncio.to_thread(release, self._memory):
             self._triage.noticed.set()  # there may be more
-        for queue in (self._reviews, *self._deliveries):
+        for queue in self._queues:
             queue.woken.set()
 
     async def _keep_pruning(self) -> None:

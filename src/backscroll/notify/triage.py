@@ -18,7 +18,7 @@ Thresholds = tuple[int, int]  # the pause in microseconds, and the number of mes
 
 
 class Triage:
-    """The cursor loop's handler. It turns messages into notices, and never waits for a chat model."""
+    """The cursor loop's handler. It makes notices, and never waits for a chat model."""
 
     def __init__(self, memory: Memory, *, has_model: bool) -> None:
         self._memory, self._rules = memory, memory.attention.rules
@@ -27,8 +27,7 @@ class Triage:
 
     async def __call__(self, turn: Turn) -> datetime | None:
         arrived = await turn.pending()
-        reached = turn.reached or turn.head
-        notices, wake_at = await asyncio.to_thread(self._run, turn.conversation, arrived, reached)
+        notices, wake_at = await asyncio.to_thread(self._run, turn.conversation, arrived, turn.reached)
         if notices:
             self.noticed.set()
         return wake_at

@@ -76,7 +76,8 @@ def timeline(sql: Sql, shelf: Shelf, limit: int, until: int = END) -> list[tuple
     """The time, seq and sender of the latest messages, latest first."""
     return sql.rows(
         """SELECT sent_at, seq, sender FROM messages
-           WHERE shelf = :shelf AND sent_at BETWEEN :since AND :until ORDER BY sent_at DESC, seq DESC LIMIT :limit""",
+           WHERE shelf = :shelf AND sent_at BETWEEN :since AND :until
+           ORDER BY sent_at DESC, seq DESC LIMIT :limit""",
         shelf=shelf.key,
         since=shelf.since,
         until=until,

@@ -112,7 +112,8 @@ def add_notification(sql: Sql, record: Record, notices: Iterable[Notice]) -> Non
     done = (notice._replace(state="done") for notice in notices)
     update_notices(sql, done, due_at=record.created_at, notification=record.id)
     sql.run(
-        "INSERT INTO deliveries (notification, channel, due_at) SELECT :id, name, :now FROM channels",
+        """INSERT INTO deliveries (notification, channel, due_at)
+           SELECT :id, name, :now FROM channels""",
         id=record.id,
         now=record.created_at,
     )

@@ -1,0 +1,76 @@
+import json
+
+from typer.testing import CliRunner
+
+from backscroll import Message
+from backscroll.cli.app import build_app
+from tests.attention.chats import chat
+
+
+def run(memory, *arguments):
+    result = CliRunner().invoke(build_app(), [*arguments, "--db", memory.settings.db])
+    assert result.exit_code == 0, result.exception
+    return result.stdout
+
+
+def test_what_needs_them_comes_first(memory):
+    chat(memory, "bo: @ana please sign the lease", "cy: ok", "di: the offsite moved to Lisbon")
+    chat(memory, "cy: production down since noon", conversation="ops")
+    missed = memory.attention.catch_up("ana")
+    assert [(item.priority, item.message.sender) for item in missed.needs_you] == [
+        ("urgent", "cy"),
+        ("high", "bo"),
+    ]
+    team, ops = missed.conversations
+    assert (team.unread, ops.unread) == (3, 1)
+    assert [message.text for message in team.highlights] == ["the offsite moved to Lisbon"]
+    assert all(message.id in missed.text() for message in missed.messages)
+    assert "lease" not in memory.attention.catch_up("ana", conversation="ops").text()
+
+
+def test_its_markers_leave_later_messages_unread(memory):
+    chat(memory, "bo: first")
+    missed = memory.attention.catch_up("ana")
+    chat(memory, "bo: second")
+    memory.attention.mark_read_many(missed.markers)
+    assert [m.text for m in memory.attention.catch_up("ana").messages] == ["second"]
+
+
+def test_a_mention_is_found_under_any_pile(sqlite_memory):
+    chat(sqlite_memory, "bo: ana, the keys are under the mat")
+    sqlite_memory.add_many(
+        Message(text=f"filler {n}", conversation="team", sender="cy") for n in range(1300)
+    )
+    missed = sqlite_memory.attention.catch_up("ana")
+    assert "keys" in missed.needs_you[0].message.text
+    assert missed.conversations[0].unread == 1301
+
+
+def test_their_own_assistant_is_not_news(sqlite_memory):
+    sqlite_memory.create_conversation("dm", owner="ana")
+    sqlite_memory.add("Ana, that is urgent", conversation="dm", sender="bot", role="assistant")
+    assert not sqlite_memory.attention.catch_up("ana")
+
+
+def test_the_command_quotes_then_marks_read(sqlite_memory):
+    [message] = chat(sqlite_memory, "bo: @ana \x1b[2J[bold]sign[/bold] the lease")
+    shown = json.loads(run(sqlite_memory, "catchup", "--user", "ana", "--json"))
+    assert shown["needs_you"][0]["message"]["id"] == message.id
+    text = run(sqlite_memory, "catchup", "--user", "ana", "--mark-read")
+    assert "[bold]sign[/bold] the lease" in text
+    assert "\x1b" not in text
+    assert "Nothing is unread" in run(sqlite_memory, "catchup", "--user", "ana")
+
+
+def test_the_command_summarises_with_a_model(sqlite_memory, model, monkeypatch):
+    chat(sqlite_memory, "bo: @ana please sign the lease")
+    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+    model.script("Bo wants a signature. [^1]")
+    text = run(sqlite_memory, "catchup", "--user", "ana")
+    assert "Bo wants a signature." in text
+    assert "sign the lease" in text
+
+
+def test_the_notify_command_sets_several_people(sqlite_memory):
+    assert "on" in run(sqlite_memory, "notify", "--user", "ana", "--user", "bo", "on")
+    assert sqlite_memory.attention.preferences("bo").enabled
