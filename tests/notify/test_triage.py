@@ -117,7 +117,9 @@ async def test_likeness_to_what_they_responded_to_elsewhere(memory):
     past = ("cy: The Postgres replica is lagging behind again", "ana: I will restart it")
     [source, _] = chat(memory, *past, conversation="ops", imported=True)
     memory.index()
-    chat(memory, "bo: Replication lag on the postgres standby is growing", "cy: I baked a plum cake")
+    chat(
+        memory, "bo: Replication lag on the postgres standby is growing", "cy: I baked a plum cake"
+    )
     [notification] = await drain(memory)
     assert (notification.user, len(notification.messages)) == ("ana", 1)
     assert "responded to before" in notification.reason

@@ -60,7 +60,7 @@ class Audience:
         self.shelf = shelf._replace(since=BEGINNING)
         self.preferences = preferences
         self._members, self._model = members, model
-        self._directory = Directory((person, members[person].name) for person in preferences)
+        self._directory = Directory((person, members[person].name) for person in members)
         self._by_keywords: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for person, own in preferences.items():
             self._by_keywords[own.keywords].append(person)
@@ -88,7 +88,7 @@ class Audience:
             wording.calls_everyone
             or self.preferences.keys() & message.mentions
             or self._keywords(message)
-            or self._directory.find(wording)
+            or self.preferences.keys() & self._directory.find(wording)
         )
 
     def stands_out(self, message: Message) -> bool:
@@ -104,7 +104,9 @@ class Audience:
             for message in run:
                 turn = Turn.of(message)
                 if message.thread == thread:
-                    target = replied_to.get(message.reply_to or "")
+                    opens_thread = len(turns) == 1 and turns[0].message.id == thread
+                    root = turns[0].message if opens_thread else None
+                    target = replied_to.get(message.reply_to or "", root)
                     yield message, self._assess(Scene(turn, turns[-WINDOW:], target))
                 turns.append(turn)
 
@@ -116,10 +118,12 @@ class Audience:
     def _assess(self, scene: Scene) -> dict[str, Assessment]:
         message, wording = scene.turn.message, Wording(scene.turn.message.text)
         readers = self.readers(message)
-        chances = self._model.chances(scene, set(readers))
         uses = self._directory.find(wording) | dict.fromkeys(message.mentions, Use.TAGGED)
+        # The scene knows only those who spoke lately, and the message may call someone else.
+        is_free = not scene.named and max(uses.values(), default=Use.NONE) < Use.CALLED
+        chances = self._model.chances(scene, set(readers), is_free=is_free)
         keywords, to_everyone = self._keywords(message), wording.calls_everyone
-        is_open = scene.turn.asks and not scene.named and len(self._members) <= _SMALL_GROUP
+        is_open = scene.turn.asks and is_free and len(self._members) <= _SMALL_GROUP
         found = {}
         for person in readers:
             cause, chance = self._address(scene, person, uses.get(person), chances.get(person, 0))

@@ -15,9 +15,9 @@ _DECORATION = regex.compile(r"^[\W_]+|[\W\d_]+$")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
 _LONGEST_NAME = 4  # in words
 _EVERYONE = frozenset({"@all", "@channel", "@everyone", "@here"})
-_ALSO_WORDS = frozenset(
-    "art bill chase dawn drew frank grace grant guy hope joy mark max may pat ray rich rob rose "
-    "sue summer will".split()
+_ALSO_WORDS = regex.compile(
+    "art|bill|chase|dawn|drew|frank|grace|grant|guy|hope|joy|mark|max|may|pat|ray|rich|rob|rose"
+    "|sue|summer|will"
 )
 
 
@@ -47,7 +47,7 @@ class Wording:
 
     def is_plain_word(self, word: str) -> bool:
         """As in "Will it build?" and "mark it done", but not in "ask Will"."""
-        if word not in _ALSO_WORDS and terms(word):
+        if not _ALSO_WORDS.fullmatch(word) and terms(word):
             return False
         return len(word) == 1 or not regex.search(
             rf"[\w,] {regex.escape(word.capitalize())}\b", self._original

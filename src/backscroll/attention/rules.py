@@ -16,7 +16,6 @@ from backscroll.store import Database, attention
 from backscroll.store.shelves import Shelf
 
 
-
 class Finding(NamedTuple):
     item: Item
     is_clear: bool  # or else a chat model, if there is one, has the last word

@@ -133,9 +133,17 @@ class Attention:
             relevant=self._relevant(person, matter, now) if matter and shelves else [],
         )
 
-    def catch_up(self, user: str, *, conversation: str | None = None, conversations: Sequence[str] | None = None) -> CatchUp:
+    def catch_up(
+        self,
+        user: str,
+        *,
+        conversation: str | None = None,
+        conversations: Sequence[str] | None = None,
+    ) -> CatchUp:
         """What they missed, everywhere or in the named conversations. Marks nothing as read."""
-        person, shelves = self._readable(user, conversation=conversation, conversations=conversations)
+        person, shelves = self._readable(
+            user, conversation=conversation, conversations=conversations
+        )
         with self._db.read() as sql:
             counts = self._overviews.unread(sql, shelves, person)
         audiences = {s: self.rules.audience(s, among=[person]) for s in shelves if counts[s.key]}

@@ -10,7 +10,9 @@ from backscroll.messages import Message
 from backscroll.text.terms import terms
 
 _ENDS = 300  # a long message says whom it is for in this many characters at either end
-_QUESTION = regex.compile(r"[?？؟](?!\w)|^\W*(?:how|what|where|why|which|who|when|can|does|is there)\b")
+_QUESTION = regex.compile(
+    r"[?？؟](?!\w)|^\W*(?:how|what|where|why|which|who|when|can|does|is there)\b"
+)
 _TO_ALL = regex.compile(r"\b(?:any|some|every) ?(?:one|body)\b|^\W*(?:hi|hello|hey)\b|\bguys\b")
 _YOU = regex.compile(r"\b(?:you|your|u|ur)\b")
 _ME = regex.compile(r"\b(?:i|my|im)\b")

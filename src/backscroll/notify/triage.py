@@ -27,7 +27,9 @@ class Triage:
 
     async def __call__(self, turn: Turn) -> datetime | None:
         arrived = await turn.pending()
-        notices, wake_at = await asyncio.to_thread(self._run, turn.conversation, arrived, turn.reached)
+        notices, wake_at = await asyncio.to_thread(
+            self._run, turn.conversation, arrived, turn.reached
+        )
         if notices:
             self.noticed.set()
         return wake_at
