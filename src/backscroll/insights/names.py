@@ -12,7 +12,8 @@ from backscroll.text.tokens import is_common_word
 
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞĀ-ŽА-Я][a-zß-öø-ÿā-žа-я]{1,20}(?:[-']?[A-Z][a-z]{1,20})?"
 _NAME = re.compile(
-    rf"(?<![\w@/.#-])(?:{_CAPITALISED}(?: {_CAPITALISED}){{0,3}}|USA?|UK|NYC|UAE)\b(?!['’]t)"
+    rf"(?<![\w@/.#-])(?:{_CAPITALISED}(?: {_CAPITALISED}){{0,3}}|USA?|UK|NYC|UAE)\b"
+    r"(?!['’]t|[\w.]{0,40}@)"  # Haven't, Ana@example.com
 )
 _HANDLE = re.compile(r"(?<![\w.@/])@(\w{2,32})")
 _PREVIOUS_WORD = re.compile(r"(\w+)\.? $")

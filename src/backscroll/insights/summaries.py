@@ -12,7 +12,7 @@ from backscroll.insights.sentiment import sentiment
 from backscroll.messages import from_micros
 from backscroll.store.insights import Noticed, Piece
 
-_PAUSE = 3600 * 1_000_000  # microseconds of silence that end an episode
+_PAUSE = 3 * 3600 * 1_000_000  # microseconds of silence that end an episode
 _LONGEST_EPISODE = 200  # pieces; a busy channel never pauses
 _TOPICS = 5
 

@@ -78,7 +78,8 @@ _AFTER_PREPOSITION = r"(?<=since )|(?<=before )|(?<=after )|(?<=between )|(?<=un
 
 
 @_rule(
-    rf"{_DAY_NUMBER} ?(?:of |de )?{_MONTH}{_OF_YEAR}?",
+    # In "which of the 2 may break", it is a verb.
+    rf"(?!(?<!on )\d\d? may [a-z]){_DAY_NUMBER} ?(?:of |de )?{_MONTH}{_OF_YEAR}?",
     rf"{_MONTH} (?:the )?{_DAY_NUMBER}{_OF_YEAR}?",
     rf"(?P<year>{YEAR})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
     rf"(?:(?P<year>{YEAR})[年년] ?)?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)[日号일]",
@@ -157,7 +158,7 @@ def _ago(match: re.Match[str], now: datetime) -> Times:
 
 
 @_rule(
-    rf"(?:{_AFTER_PREPOSITION}|(?:last|on|this|past) )(?P<weekday>{'|'.join(WEEKDAYS)})(?!,? \d)"
+    rf"(?:{_AFTER_PREPOSITION}|(?:last|on|this|past) )(?P<weekday>{'|'.join(WEEKDAYS)})(?!,? (?:the )?\d|,? (?:{'|'.join(MONTHS)})\b)"
 )
 def _weekday(match: re.Match[str], now: datetime) -> Times:
     days = (now.weekday() - WEEKDAYS[match["weekday"]]) % 7

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from backscroll.text.calendar_words import MONTHS, RELATIVE, SEASONS, WEEKDAYS
-from backscroll.text.date_rules import DAY, LENGTHS, RULES, UNIT, YEAR
+from backscroll.text.date_rules import DAY, LENGTHS, RULES, UNIT
 from backscroll.text.folding import fold
 
 _LONGEST_QUERY = 1000
+_LONG_AGO = datetime(1800, 1, 1, tzinfo=UTC)
 _UNTIL = re.compile(r" ?(?:and|to|until|till|through|-) ?")
 _PREPOSITION = re.compile(rf"\b(?:{UNIT}s? )?(?P<word>before|after|since) (?:the )?$")
 # Most queries hold none of these, and so never pay for compiling or trying the rules.
@@ -30,14 +32,14 @@ def period(query: str, now: datetime) -> Period | None:
     if _HINTS.isdisjoint(re.findall(r"\w+", text)) and not _HINT.search(text):
         return None
     now = now if now.tzinfo else now.replace(tzinfo=UTC)
-    found = sorted(_periods(text, now), key=lambda each: (each.span[0], -each.span[1]))
-    if not found:
+    first = _earliest(text, now)
+    if first is None:
         return None
-    first = found[0]
-    second = next((each for each in found if each.span[0] >= first.span[1]), None)
-    if second and _UNTIL.fullmatch(text, first.span[1], second.span[0]):
-        return _between(text, first, second)
-    return _with_preposition(text, first, now)
+    try:
+        named = _as_range(text, first, now) or _with_preposition(text, first, now)
+    except OverflowError:
+        return None
+    return named if named.start < named.end else None
 
 
 def _folded_in_place(query: str) -> str:
@@ -45,23 +47,28 @@ def _folded_in_place(query: str) -> str:
     return query.lower() if query.isascii() else "".join((fold(c) or " ")[0] for c in query)
 
 
+def _earliest(text: str, now: datetime) -> Period | None:
+    """Of those that begin at one place, the longest."""
+    return min(_periods(text, now), key=lambda each: (each.span[0], -each.span[1]), default=None)
+
+
 def _periods(text: str, now: datetime) -> Iterator[Period]:
     for pattern, read in RULES:
         for match in re.finditer(pattern, text):
-            try:
+            with suppress(ValueError, OverflowError):  # 31 February, or a million years ago
                 yield Period(*read(match, now), match.span())
-            except (ValueError, OverflowError):  # 31 February, or a million years ago
-                continue
 
 
-def _between(text: str, first: Period, second: Period) -> Period:
+def _as_range(text: str, first: Period, now: datetime) -> Period | None:
     """In "from March to May 2021", the first date takes its year from the second."""
-    start = first.start
-    if not re.search(YEAR, text[slice(*first.span)]):
-        start = next(
-            (each.start for each in _periods(text[: first.span[1]], second.end - DAY)), start
-        )
-    return Period(min(start, second.start), second.end, (first.span[0], second.span[1]))
+    link = _UNTIL.match(text, first.span[1])
+    second = link and _earliest("until ".rjust(link.end()) + text[link.end() :], now)
+    if not (link and second and second.span[0] == link.end()):
+        return None
+    if not MONTHS.keys().isdisjoint(text[slice(*first.span)].split()):
+        first = _earliest(text, second.end - DAY) or first
+    span = (first.span[0], second.span[1])
+    return Period(min(first.start, second.start), max(first.end, second.end), span)
 
 
 def _with_preposition(text: str, named: Period, now: datetime) -> Period:
@@ -75,6 +82,6 @@ def _with_preposition(text: str, named: Period, now: datetime) -> Period:
             return Period(named.start - length, named.start + DAY, span)
         return Period(named.start, named.end + length, span)
     if match["word"] == "before":
-        return Period(datetime(1970, 1, 1, tzinfo=now.tzinfo), named.start, span)
+        return Period(_LONG_AGO, named.start, span)
     start = named.start if match["word"] == "since" else named.end
     return Period(start, max(now, start) + DAY, span)

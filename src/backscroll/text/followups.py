@@ -19,6 +19,7 @@ _POINTS_BACK = re.compile(
     r"|(?<!is )(?<!are )(?<!was )(?<!were )there|the (?:same|other|former|latter)|ones?(?=\W*$)"
     r"|eso|esa|ese|ella|cela|ca|isso|это|он|она|они|его|там)\b|[它他她]|[这那]个"
 )
+_WHOLE_QUESTION = re.compile(r"\w+(?:'s| is| are| was| were) ")  # "what is anemia?"
 _NAME = re.compile(r"(?<=\w )[A-Z][a-z]")
 
 
@@ -34,4 +35,5 @@ def is_follow_up(text: str) -> bool:
     if pronoun := _POINTS_BACK.search(folded):
         # In "did Ana sell her car?", the question itself says who is meant.
         return subjects <= 6 and not _NAME.search(text, 0, pronoun.start())
-    return subjects == 1 and len(text.split()) <= 3 and text.rstrip().endswith(("?", "？"))
+    is_fragment = subjects == 1 and len(text.split()) <= 3 and text.rstrip().endswith(("?", "？"))
+    return is_fragment and not _WHOLE_QUESTION.match(folded)

@@ -39,7 +39,7 @@ def _compound_terms(compound: str) -> list[str]:
     joined = re.sub("[-_./:]", "", compound)
     digits = sum(map(str.isdigit, joined))
     if digits == len(joined):  # a version, an address or a time: the punctuation matters
-        return [EXACT + compound if compound.count(".") > 1 else compound]
+        return [EXACT + compound.partition(":")[0] if compound.count(".") > 1 else compound]
     if _QUANTITY.fullmatch(compound):
         return [joined]
     is_code = digits >= 3 or (digits > 0 and len(joined) >= 6 and not joined[-2:].isalpha())

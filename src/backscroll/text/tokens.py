@@ -9,6 +9,7 @@ import bisect
 import functools
 import math
 import re
+import string
 from pathlib import Path
 
 from backscroll.text.memo import WordMemo
@@ -16,6 +17,7 @@ from backscroll.text.memo import WordMemo
 _PART = re.compile(r"[A-Z]?[a-z]+|[а-я]+|[ء-ي]+|[^A-Za-zа-яء-ي]+|[A-Z]")
 _ENDINGS = {"s", "es", "d", "ed", "ing", "ly", "er", "ers", "al", "ness", "ment", "ful", "less"}
 _CLITICS = {"s", "t", "m", "d", "ll", "re", "ve"}
+_JOINS_A_SPACE = frozenset(string.ascii_letters + "\"'(*-[&$#")
 _VOWELS = frozenset("aeiouAEIOU")
 _LONGEST_TOKEN = 20  # characters, with the space before it
 _LATIN_LETTER = 0.75  # random letters cost about 0.6
@@ -56,7 +58,7 @@ def _single_tokens() -> frozenset[str]:
 
 def _cost(chunk: str, *, after_space: bool) -> int:
     # A space is part of the token for the Latin letters after it, and otherwise one of its own.
-    total = int(after_space and not (chunk[:1].isascii() and chunk[:1].isalpha()))
+    total = int(after_space and chunk[:1] not in _JOINS_A_SPACE)
     for part in _PART.findall(chunk):
         total += _part_cost(part, after_space=after_space)
         after_space = False
@@ -70,14 +72,20 @@ def _part_cost(part: str, *, after_space: bool) -> int:
         return len(part.encode(errors="replace"))
     if part in _CLITICS:
         return 1
-    is_pronounceable = not _VOWELS.isdisjoint(part)
-    spelled_out = math.ceil(len(part) * _LATIN_LETTER) if is_pronounceable else len(part)
     words = _single_tokens()
     if part in words:
-        return 1 if after_space else min(spelled_out, 2 + len(part) // 7)
+        return 1 if after_space else min(_spelled_out(part), 2 + len(part) // 7)
     if is_common_word(part) or part.lower() in words:
-        return min(spelled_out, 3 + len(part) // 9)
-    return spelled_out
+        return min(_spelled_out(part), 2 + len(part) // 8 + (not after_space))
+    lengths = range(min(len(part), _LONGEST_TOKEN), 2, -1)
+    if known := next((n for n in lengths if part[:n] in words), 0):
+        return 2 - after_space + _spelled_out(part[known:])
+    return _spelled_out(part)
+
+
+def _spelled_out(letters: str) -> int:
+    is_pronounceable = not _VOWELS.isdisjoint(letters)
+    return math.ceil(len(letters) * _LATIN_LETTER) if is_pronounceable else len(letters)
 
 
 _after_space = WordMemo(functools.partial(_cost, after_space=True))

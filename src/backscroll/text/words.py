@@ -79,7 +79,7 @@ def _latin(word: str) -> list[str]:
 def _cyrillic(word: str) -> list[str]:
     word = unaccent(word)
     stem = _stemmer("russian")(word)
-    return [stem, _beginning(word, "аеиоуыэюяіїєйьмхвтл")] if len(word) > 2 else [stem]
+    return [stem, _beginning(word[:4], "аеиоуыэюяіїєйьмхвтл")] if len(word) > 2 else [stem]
 
 
 def _arabic(word: str) -> list[str]:
