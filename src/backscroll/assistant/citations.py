@@ -13,10 +13,9 @@ _MARKER = re.compile(
     r"|(?P<bare>\d{1,2}(?:, ?\d{1,2}){0,11}))\]"
 )
 _TOKEN = re.compile(rf"`+|~~~+|\n|{_MARKER.pattern}")
+_OPEN_MARKER = rf"\[(?:\^[^\[\]\n`]{{0,{_LONGEST_MARKER}}}|[\d, ]{{0,48}})"
 # An ending whose meaning the next chunk may change.
-_UNDECIDED = re.compile(
-    rf"(?:`+|~+| | ?\[(?:\^[^\[\]\n`]{{0,{_LONGEST_MARKER}}}|[\d, ]{{0,48}}\]?))\Z"
-)
+_UNDECIDED = re.compile(rf"(?:`+|~+| ?(?:{_OPEN_MARKER}\]){{0,12}}(?:{_OPEN_MARKER})?)\Z")
 
 
 class Citations:
