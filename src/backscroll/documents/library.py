@@ -23,6 +23,7 @@ from backscroll.documents.model import (
 from backscroll.documents.records import Outcome
 from backscroll.documents.search import PassageSearch, Request
 from backscroll.documents.shelving import Shelving, Wrote, export, missing
+from backscroll.embedders import Encoder
 from backscroll.errors import EmbedderError, InputError, NotFoundError
 from backscroll.indexing import Indexer, Progress
 from backscroll.messages import (
@@ -47,12 +48,21 @@ Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 class Documents:
     def __init__(
-        self, db: Database, access: Access, recall: Recall, wrote: Wrote, settings: Settings
+        self,
+        db: Database,
+        access: Access,
+        recall: Recall,
+        wrote: Wrote,
+        settings: Settings,
+        *,
+        encoder: Encoder | None = None,
+        indexer: Indexer | None = None,
     ) -> None:
+        encoder = encoder or (getattr(recall, "encoder", None) or recall._encoder)
         self._db, self._access = db, access
         self._shelving = Shelving(db, recall, wrote)
-        self._search = PassageSearch(db, recall, settings)
-        self._indexer = Indexer(db, (getattr(recall, "encoder", None) or recall._encoder), settings)
+        self._search = PassageSearch(db, recall, encoder, settings)
+        self._indexer = indexer or Indexer(db, encoder, settings, lambda *_: None)
         self._lazy = settings.lazy
 
     def add(self, document: Document, *, collection: str = DEFAULT_COLLECTION) -> Outcome:
