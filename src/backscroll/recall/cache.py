@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from backscroll.recall.shelf import ShelfIndex
@@ -11,11 +11,17 @@ from backscroll.recall.view import View
 from backscroll.store import Database, feed
 from backscroll.store.shelves import Shelf
 
+# Lazy indexing: embeds the shelves, and returns them at their new revisions.
+Prepare = Callable[[Sequence[Shelf]], Sequence[Shelf]]
+
 _LOCKS = 61  # shelves share locks, so that a slow load holds up few others
 
 
 class Cache:
-    def __init__(self, db: Database, model: str, *, max_bytes: int) -> None:
+    def __init__(
+        self, db: Database, model: str, *, max_bytes: int, prepare: Prepare | None = None
+    ) -> None:
+        self._prepare = prepare
         self._db = db
         self._model = model
         self._stored = StoredVectors(db, model)
@@ -27,6 +33,7 @@ class Cache:
 
     def view(self, shelves: Sequence[Shelf]) -> View:
         """These shelves as one, no older than their revisions."""
+        shelves = self._prepare(shelves) if self._prepare else shelves
         indexes = [self._current(shelf) for shelf in shelves]
         room = self.max_bytes - sum(index.nbytes for index in indexes)
         # Small shelves get the room first: the store's own index pays off on large ones.

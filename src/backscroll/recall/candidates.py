@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, code, of_best, top
+from backscroll.recall.filters import Selection
 from backscroll.recall.postings import Matches
 from backscroll.recall.query import Query
 from backscroll.recall.timeline import DAY, Timeline
@@ -37,13 +38,13 @@ class Evidence:
     in_period: Floats
     after_period: Floats
     vector: Vectors | None
+    selection: Selection
 
 
 def gather(
-    query: Query, timeline: Timeline, vector: Vectors | None, *, silent: Mask | None, exact: bool
+    query: Query, timeline: Timeline, vector: Vectors | None, selection: Selection
 ) -> Evidence:
-    """`silent` rows count for nothing. `exact` asks for every cosine, even over the cap."""
-    view = timeline.view
+    view, silent = timeline.view, selection.silent
     terms = list(query.terms)
     matches = view.matches(terms)
     if silent is not None:
@@ -54,7 +55,7 @@ def gather(
     if vector is None:
         cosines = np.full(view.size, np.nan, np.float32)
     else:
-        cosines = view.cosines(vector[None], exact=exact)[0]
+        cosines = view.cosines(vector[None], exact=selection.narrow)[0]
     if silent is not None:
         cosines[silent] = np.minimum(cosines[silent], 0)
     mentions = _holding(timeline, matches, [term in query.subjects for term in terms]) > 0
@@ -74,22 +75,23 @@ def gather(
         in_period=in_period,
         after_period=after_period,
         vector=vector,
+        selection=selection,
     )
 
 
-def nominate(evidence: Evidence, allowed: Mask | None, count: int) -> Ints:
+def nominate(evidence: Evidence, count: int) -> Ints:
     """The most promising messages, in reading order."""
     timeline, view = evidence.timeline, evidence.timeline.view
     if view.over_cap and evidence.vector is not None:
         # The store's index knows nothing of keywords, so their leaders still lack cosines.
-        leaders = top(_promise(evidence, allowed), 3 * count)
+        leaders = top(_promise(evidence), 3 * count)
         rows = timeline.rows(np.unique(timeline.around(leaders, 2)))
         view.complete(evidence.row_cosines[None], evidence.vector[None], rows)
         evidence.meaning = _meaning(timeline, evidence.row_cosines, evidence.keywords)
-    return np.sort(top(_promise(evidence, allowed), count))
+    return np.sort(top(_promise(evidence), count))
 
 
-def _promise(e: Evidence, allowed: Mask | None) -> Floats:
+def _promise(e: Evidence) -> Floats:
     timeline = e.timeline
     own = 2.5 * e.keywords + 0.6 * e.meaning
     episodes = np.add.reduceat(e.keywords, timeline.episode_start) / np.sqrt(timeline.episode_size)
@@ -99,7 +101,11 @@ def _promise(e: Evidence, allowed: Mask | None) -> Floats:
     promise += timeline.traits & traits.FIRST_PERSON > 0
     promise += (timeline.traits & traits.TIME > 0) * (1.5 if e.query.asks_when else 0.5)
     promise -= 1.5 * ((timeline.view.role[timeline.first] == ASSISTANT) > e.theirs)
-    return promise if allowed is None else np.where(allowed, promise, -np.inf)
+    if e.selection.preferred is not None:
+        promise += 3 * e.selection.preferred[timeline.first]
+    if e.selection.allowed is not None:
+        promise[~e.selection.allowed[timeline.first]] = -np.inf
+    return promise
 
 
 def _meaning(timeline: Timeline, cosines: Floats, keywords: Floats) -> Floats:

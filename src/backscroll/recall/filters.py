@@ -11,8 +11,8 @@ import numpy as np
 from backscroll.errors import InputError
 from backscroll.messages import checked_id, checked_ids, to_micros
 from backscroll.recall.arrays import Mask, codes
-from backscroll.recall.view import View
-from backscroll.store import Sql, aliases, feed
+from backscroll.recall.view import Items, View
+from backscroll.store import Database, Sql, aliases, feed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,9 +23,13 @@ class Filters:
     after: datetime | None = None
     before: datetime | None = None
     metadata: Mapping[str, Any] | None = None
+    only: Items | None = None
+    preferred: Items | None = None  # these rank higher, and the rest stay
 
     def __bool__(self) -> bool:
-        return bool(self.sender is not None or self.after or self.before or self.metadata)
+        """Whether any message could fail to pass."""
+        given = (self.sender, self.after, self.before, self.metadata or None, self.only)
+        return any(each is not None for each in given)
 
     def passing(self, sql: Sql, view: View) -> Mask:
         """Which of the view's rows pass."""
@@ -41,16 +45,33 @@ class Filters:
             wanted = _as_stored(self.metadata)
             seqs = {shelf.key: _with_metadata(sql, shelf.key, wanted) for shelf in view.shelves}
             passing &= view.of_items(seqs)
-        return passing
+        return passing if self.only is None else passing & view.of_items(self.only)
 
 
-def excluded(sql: Sql, view: View, messages: Collection[tuple[str, str]]) -> Mask:
-    """The rows of these (conversation, id) pairs."""
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """What filters come to in one view: masks over its rows."""
+
+    allowed: Mask | None = None  # may be returned
+    silent: Mask | None = None  # may not even lend their words to a neighbour
+    preferred: Mask | None = None
+    narrow: bool = False  # the store's nearest vectors may all fail to pass
+
+
+def select(
+    db: Database, view: View, filters: Filters, exclude: Collection[tuple[str, str]]
+) -> Selection:
+    """`exclude` holds (conversation, id) pairs."""
+    preferred = view.of_items(filters.preferred) if filters.preferred else None
+    if not filters and not exclude:
+        return Selection(preferred=preferred)
     ids: dict[str, list[str]] = {}
-    for conversation, id in messages:
+    for conversation, id in exclude:
         ids.setdefault(conversation, []).append(id)
-    shelves = [shelf for shelf in view.shelves if shelf.id in ids]
-    return view.of_items({s.key: feed.seqs_of(sql, s.key, ids[s.id]) for s in shelves})
+    with db.read() as sql:
+        shelves = [shelf for shelf in view.shelves if shelf.id in ids]
+        silent = view.of_items({s.key: feed.seqs_of(sql, s.key, ids[s.id]) for s in shelves})
+        return Selection(filters.passing(sql, view) & ~silent, silent, preferred, bool(filters))
 
 
 def _senders(sender: str | Sequence[str]) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ def rank(
     bonuses = rules.bonuses(candidates, scores)
     scores = sum(bonuses.values(), scores)
     if min_similarity is not None:
-        scores = np.where(rules.relevant(candidates, min_similarity), scores, -np.inf)
+        scores = np.where(rules.relevant(candidates, scores, min_similarity), scores, -np.inf)
     best = top(scores, count)
     parts = model.explain(signals[:, best], signals.mean(1))
     parts |= {name: bonus[best] for name, bonus in bonuses.items()}

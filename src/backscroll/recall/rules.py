@@ -6,9 +6,10 @@ from backscroll.recall.arrays import Floats, Mask
 from backscroll.recall.signals import Candidates
 
 EXACT_BONUS = 15.0
-EVERY_WORD_BONUS = 3.0
+PREFERRED_BONUS = 3.0
 NEWER_BONUS, LATEST_BONUS = 0.3, 3.0
 
+_NEARLY = 7.0
 _ENOUGH_KEYWORDS = 0.45  # of the query's worth
 
 
@@ -16,13 +17,22 @@ def bonuses(candidates: Candidates, scores: Floats) -> dict[str, Floats]:
     """Additions to the model's scores, by name."""
     evidence, messages = candidates.evidence, candidates.messages
     newer = LATEST_BONUS if evidence.query.for_latest else NEWER_BONUS
-    return {
+    found = {
         "exact": EXACT_BONUS * evidence.exact[messages],
         "newer": newer * _lateness(candidates, scores),
     }
+    if evidence.selection.preferred is not None:
+        found["preferred"] = PREFERRED_BONUS * evidence.selection.preferred[candidates.rows]
+    return found
 
 
-def relevant(candidates: Candidates, min_similarity: float) -> Mask:
+def relevant(candidates: Candidates, scores: Floats, min_similarity: float) -> Mask:
+    """Nothing unless something matches. Then also what ranks nearly as well for other reasons."""
+    matching = _matching(candidates, min_similarity)
+    return matching | (scores >= scores[matching].max() - _NEARLY) if matching.any() else matching
+
+
+def _matching(candidates: Candidates, min_similarity: float) -> Mask:
     """Those that match the query by themselves, or stand right beside one that does."""
     evidence, timeline = candidates.evidence, candidates.timeline
     cosines = timeline.best(evidence.row_cosines)[timeline.around(candidates.messages, 1)]

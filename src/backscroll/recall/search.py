@@ -11,16 +11,15 @@ from backscroll.access import Scope
 from backscroll.embedders import Encoder, Reranker
 from backscroll.errors import EmbedderError
 from backscroll.messages import Hit, Message
-from backscroll.recall.arrays import Mask, Vectors
-from backscroll.recall.cache import Cache
+from backscroll.recall.arrays import Vectors
+from backscroll.recall.cache import Cache, Prepare
 from backscroll.recall.candidates import CANDIDATES, gather, nominate
-from backscroll.recall.filters import Filters, excluded
+from backscroll.recall.filters import Filters, select
 from backscroll.recall.model import default_model
 from backscroll.recall.query import understand
 from backscroll.recall.ranking import Ranked, merged, rank
 from backscroll.recall.signals import Candidates
 from backscroll.recall.timeline import Timeline
-from backscroll.recall.view import View
 from backscroll.settings import Settings
 from backscroll.store import Database, log
 from backscroll.text.excerpts import excerpt
@@ -34,13 +33,20 @@ logger = logging.getLogger(__name__)
 
 class Recall:
     def __init__(
-        self, db: Database, encoder: Encoder, settings: Settings, reranker: Reranker | None = None
+        self,
+        db: Database,
+        encoder: Encoder,
+        settings: Settings,
+        reranker: Reranker | None = None,
+        prepare: Prepare | None = None,
     ) -> None:
         self._db = db
-        self._encoder = encoder
+        self.encoder = encoder
         self._settings = settings
         self._reranker = reranker
-        self.cache = Cache(db, encoder.model, max_bytes=int(settings.cache_mb * 1e6))
+        self.cache = Cache(
+            db, encoder.model, max_bytes=int(settings.cache_mb * 1e6), prepare=prepare
+        )
         self.model = default_model()
 
     def search(
@@ -93,28 +99,17 @@ class Recall:
         if not queries or not (view := self.cache.view(scope.shelves)).size:
             return
         timeline = Timeline(view)
-        passing, silent = self._masks(view, filters, exclude)
-        allowed = None if passing is None else passing[timeline.first]
+        selection = select(self._db, view, Filters() if filters is None else filters, exclude)
         for text in queries:
             query = understand(text, view, now=now, history=history, asker=asker or scope.reader)
             vector = self._embedded(query.gist) if view.has_vectors else None
-            evidence = gather(query, timeline, vector, silent=silent, exact=bool(filters))
-            if len(messages := nominate(evidence, allowed, count)):
+            evidence = gather(query, timeline, vector, selection)
+            if len(messages := nominate(evidence, count)):
                 yield Candidates(evidence, messages)
-
-    def _masks(
-        self, view: View, filters: Filters | None, exclude: Collection[tuple[str, str]]
-    ) -> tuple[Mask | None, Mask | None]:
-        """The rows that may be returned, and those that must not even lend their words."""
-        if not filters and not exclude:
-            return None, None
-        with self._db.read() as sql:
-            silent = excluded(sql, view, exclude)
-            return filters.passing(sql, view) & ~silent if filters else ~silent, silent
 
     def _embedded(self, text: str) -> Vectors | None:
         try:
-            return self._encoder.query(text)
+            return self.encoder.query(text)
         except EmbedderError as error:
             logger.warning("searching_by_keyword_only", extra={"error": str(error)})
             return None

@@ -1,6 +1,6 @@
 """A scope's shelves as one run of rows, with the scores that all ranking starts from."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ from backscroll.recall.postings import Matches, counts_of, rows_of, term_bounds
 from backscroll.recall.shelf import Columns, ShelfIndex, VectorRows
 from backscroll.recall.stored import StoredVectors
 from backscroll.store.shelves import Shelf
+
+Items = Mapping[int, Collection[int]]  # by their shelf's key
 
 _SAMPLE = 512  # rows that say what an ordinary cosine is
 _USUAL_SPREAD, _USUAL_SPREAD_ROWS = 0.1, 4  # steadies the z-scores of a very short chat
@@ -74,12 +76,12 @@ class View:
         names = {name for part in self._parts for name in part.source.names.get(term, ())}
         return {name for name in names if (self.name == name).any()}
 
-    def of_items(self, items: Mapping[int, Sequence[int]]) -> Mask:
-        """The rows of these items, given by their shelf's key."""
+    def of_items(self, items: Items) -> Mask:
+        """The rows of these messages or documents."""
         chosen = np.zeros(self.size, bool)
         for shelf, _, _, rows in self._parts:
             if wanted := items.get(shelf.key):
-                chosen[rows] = np.isin(self.item[rows], wanted)
+                chosen[rows] = np.isin(self.item[rows], list(wanted))
         return chosen
 
     def cosines(self, queries: Vectors, *, exact: bool = False) -> Floats:

@@ -51,7 +51,7 @@ _PUNCTUATION_TO_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * 32)
 _DIGIT = re.compile(r"\d")
 _CAPITAL_INSIDE_SENTENCE = re.compile(r" (?<=[a-z] )[A-Z][a-zA-Z]")
 _VOCATIVE = re.compile(r" (?:(?<=, )[A-Z]\w+ ?(?:[!?.,-]|$)|[A-Z]\w+!)")
-_OPENING_VOCATIVE = re.compile(r"(?i:hey|hi|hello|thanks|wow|oh) [A-Z]")
+_OPENING_VOCATIVE = re.compile(r"(?i:hey|hi|hello|thanks|wow|oh|yeah|yep|yes|sure) [A-Z]\w+[!,.]")
 
 
 def traits(text: str) -> int:

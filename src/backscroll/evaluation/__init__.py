@@ -1,0 +1,1 @@
+"""Scoring search on labelled data, through the public API."""
