@@ -102,6 +102,7 @@ def test_a_message_over_the_budget_keeps_both_ends(sqlite_memory):
 def test_a_follow_up_is_searched_with_its_history(sqlite_memory):
     leak = "The boiler leaked all over the kitchen"
     store(sqlite_memory, [leak, *filler(20), "Did the boiler ever leak?", "Yes, the boiler did"])
+    sqlite_memory.index()
     context = sqlite_memory.context("and when was that?", conversation="flat")
     assert context.recalled[0].message.text == leak
 

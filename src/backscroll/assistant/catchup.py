@@ -1,18 +1,15 @@
 """What someone missed: what needs them first, then the rest by conversation."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from backscroll.assistant.citations import Citations
 from backscroll.assistant.evidence import NO_MODEL
 from backscroll.assistant.quotes import source_of
 from backscroll.assistant.turn import Answer
+from backscroll.attention import CatchUp
 from backscroll.messages import Message, Source
 from backscroll.text import tokens
 from backscroll.text.quoting import Speakers, day, quoted
-
-if TYPE_CHECKING:
-    from backscroll.attention import CatchUp
 
 QUESTION = "What did I miss?"
 WHO = Answer("I can catch you up once I know who you are: ask as a user, with --user.")
@@ -26,7 +23,7 @@ its message, like [^1].
 {}</unread>"""
 
 
-def missed_block(missed: "CatchUp", room: int) -> tuple[str, list[Source]]:
+def missed_block(missed: CatchUp, room: int) -> tuple[str, list[Source]]:
     """As much as fits, for a model to summarise, and the messages that it may cite."""
     room -= tokens.count(_MISSED.format(""))
     speakers = Speakers(missed.messages)
@@ -45,7 +42,7 @@ def missed_block(missed: "CatchUp", room: int) -> tuple[str, list[Source]]:
     return _MISSED.format("".join(lines)) if lines else "", given
 
 
-def missed_quotes(missed: "CatchUp", *, has_model: bool) -> Answer:
+def missed_quotes(missed: CatchUp, *, has_model: bool) -> Answer:
     """The answer without a model, or when it fails."""
     if not missed:
         return Answer("You have missed nothing.")
@@ -60,8 +57,9 @@ def missed_quotes(missed: "CatchUp", *, has_model: bool) -> Answer:
     )
 
 
-def _groups(missed: "CatchUp") -> Iterator[tuple[str, list[Message]]]:
+def _groups(missed: CatchUp) -> Iterator[tuple[str, list[Message]]]:
     if missed.needs_you:
-        yield "Needs you:", [item.message for item in missed.needs_you]
+        title = f"Needs you ({missed.more} more are not shown):" if missed.more else "Needs you:"
+        yield title, [item.message for item in missed.needs_you]
     for chat in missed.conversations:
         yield f"{chat.unread} unread in {quoted(chat.title or chat.id)}:", list(chat.highlights)

@@ -1,5 +1,6 @@
 """Messages and passages as evidence: numbered for a model to cite, or quoted in its absence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ from backscroll.assistant.turn import Answer
 from backscroll.context import Material
 from backscroll.context.layout import fitted
 from backscroll.documents import Passage
+from backscroll.messages import Message
 from backscroll.text import tokens
 from backscroll.text.quoting import quoted
 
@@ -19,6 +21,7 @@ NOTHING_IN_DOCUMENTS = (
     "answer in the documents."
 )
 
+_BARE_QUESTION = re.compile(r"[^.!\n]{,200}[?？]")
 _MOST_QUOTES = 5
 _MOST_PASSAGES = 3
 _SCORE_MARGIN = 4.0  # scores are log-odds: this far behind the best is fifty times less likely
@@ -48,8 +51,7 @@ def best_evidence(
     material: Material, passages: Sequence[Passage], *, has_documents: bool
 ) -> Answer:
     """The answer without a model."""
-    # Backscroll's own quoting is no evidence.
-    hits = [hit for hit in material.hits if not hit.message.text.startswith(NO_MODEL)]
+    hits = [hit for hit in material.hits if _is_evidence(hit.message, material)]
     hits = [hit for hit in hits if hit.score >= hits[0].score - _SCORE_MARGIN]
     sources = [passage.source() for passage in passages[:_MOST_PASSAGES]]
     sources += [source_of(hit.message, hit) for hit in hits[: _MOST_QUOTES - len(sources)]]
@@ -62,6 +64,13 @@ def best_evidence(
         places = "the documents or the messages" if has_documents else "the messages"
         words = f"{NO_MODEL}, and I found no answer to quote in {places}."
     return Answer(words, [replace(s, marker=str(n)) for n, s in enumerate(sources, start=1)])
+
+
+def _is_evidence(message: Message, material: Material) -> bool:
+    """The asker's earlier questions are not, and nor is Backscroll's own quoting."""
+    if message.sender == material.scope.reader:
+        return not _BARE_QUESTION.fullmatch(message.text)
+    return not message.text.startswith(NO_MODEL)
 
 
 def _line(number: int, passage: Passage, text: str) -> str:

@@ -10,12 +10,12 @@ from backscroll.assistant.intent import classify, without_address
 from backscroll.assistant.persona import Persona
 from backscroll.assistant.rewriting import needs_rewrite, rewrite
 from backscroll.assistant.turn import Turn
-from backscroll.context import ContextBuilder, Layout, Material, Reach
+from backscroll.context import Layout, Material, Reach
 from backscroll.context.builder import cause
 from backscroll.documents import Passage
 from backscroll.llm import ChatModel
 from backscroll.memory import Memory
-from backscroll.messages import Message
+from backscroll.messages import Message, checked_text
 from backscroll.text import tokens
 
 logger = logging.getLogger(__name__)
@@ -46,18 +46,13 @@ class Preparation:
         answering = subject if isinstance(subject, Message) else None
         return replace(prepared, answering=answering, optional=self.optional)
 
-    @property
-    def _builder(self) -> ContextBuilder:
-        memory = self.memory
-        return ContextBuilder(memory.db, memory.access, memory.recall, memory.settings)
-
     def _from_memory(self, subject: Message | str, reach: Reach) -> Turn | Material:
         """The finished turn, or its material if there are documents to search as well."""
-        text = subject.text if isinstance(subject, Message) else subject
-        intent = classify(text, self.persona.name) if isinstance(text, str) else "memory"
+        text = subject.text if isinstance(subject, Message) else checked_text(subject)
+        intent = classify(text, self.persona.name)
         if intent != "memory":
             reach = reach | Reach(recall=False)
-        material = self._builder.gather(subject, **reach)
+        material = self.memory.contexts.gather(subject, **reach)
         if intent == "catch_up" and material.scope.reader and not self.optional:
             return self._catch_up(material, material.scope.reader)
         if intent == "memory" and self._has_documents(material):
@@ -71,8 +66,8 @@ class Preparation:
         )
 
     def _layout(self, material: Material) -> Layout:
-        system = "\n\n".join(filter(None, [self.persona.prompt, self.optional and _MAY_DECLINE]))
-        return self._builder.layout(
+        system = self.persona.prompt + (f"\n\n{_MAY_DECLINE}" if self.optional else "")
+        return self.memory.contexts.layout(
             material, system=system, budget=self.budget, speaker=self.persona.name
         )
 
@@ -82,9 +77,7 @@ class Preparation:
         missed = self.memory.attention.catch_up(user, conversations=readable)
         material = replace(material, recent=(), burst=0)
         layout = self._layout(material)
-        block, citable = (
-            catchup.missed_block(missed, layout.room_for_more(1)) if missed else ("", [])
-        )
+        block, citable = catchup.missed_block(missed, layout.room_for_more(1))
         return Turn(
             intent="catch_up",
             material=material,

@@ -87,8 +87,9 @@ class ContextBuilder:
         earlier = history or window
         hits: list[Hit] | None = []
         if recall and self._settings.recall_enabled and scope.shelves and not is_small_talk(text):
-            unwanted = [*exclude, *([message.id] if message else [])]
-            hits = self._search(text, scope, earlier, unwanted, len(window), now)
+            # A question asked twice must not pass for a match.
+            asked = [m.id for m in (*window, message) if m and m.text == text]
+            hits = self._search(text, scope, earlier, [*exclude, *asked], len(window), now)
         sent_already = {text, *(turn.text for turn in history)}
         return Material(
             text=text,
