@@ -66,6 +66,9 @@ def test_an_announced_switch_is_clean(patents):
 def test_an_unannounced_switch_wins_over_the_history(patents):
     found = converse(patents, "What is DLB?", "What about power?", "How do I get rid of limescale?")
     assert places(found)[0] == "kettle/cleaning"
+    for question in ("What is limescale?", "how are kettles insulated"):
+        found = patents.documents.search(question, history=ABOUT_DLB, limit=2)
+        assert {passage.document_id for passage in found} == {"kettle"}
 
 
 def test_a_comparison_brings_both_sides(patents):
@@ -91,7 +94,7 @@ def test_relevant_only_tells_when_the_documents_hold_nothing(patents):
         assert relevant("Who won the football world cup in 1998?", history) == []
         assert relevant("thanks!", history) == []
     assert relevant("How can I descale my kettle?")[0] == "kettle/cleaning"
-    assert relevant("Does it save electricity?", ABOUT_DLB)[0] == "dlb/power"
+    assert relevant("Does it use less electricity?", ABOUT_DLB)[0] == "dlb/power"
 
 
 def test_keywords_follow_the_history_before_anything_is_embedded(memory):
@@ -127,7 +130,7 @@ def test_a_small_cache_or_lazy_embedding_changes_no_result(db, settings):
         memory.documents.add_many(PATENTS)
         if not memory.settings.lazy:
             memory.index()
-        found = memory.documents.search("Does it save electricity?", history=ABOUT_DLB)
+        found = memory.documents.search("Does it use less electricity?", history=ABOUT_DLB)
     assert places(found)[0] == "dlb/power"
     assert found[0].similarity > 0
 

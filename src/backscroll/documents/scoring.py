@@ -14,7 +14,9 @@ from backscroll.settings.documents import DocumentSettings
 
 _RANKED = 1000  # reciprocal ranks past this are too small to matter
 _DAY = 86_400 * 10**6
-_COVERED = 0.6  # the share of a question's terms that makes a chunk relevant on its own
+_COVERED = 0.9  # the share of a question's terms that makes a chunk relevant on its own
+_WORDS_AS_COSINE = 0.25  # what holding all of them adds to a chunk's nearness
+_ASSUMED_COSINE = 0.32  # of a chunk that is not embedded yet and shares a word
 _PLACES_A_SIDE = 2
 
 
@@ -107,10 +109,12 @@ class Scores:
         evidence, floor = self._evidence, self._settings.document_min_similarity
         coverage = np.maximum(evidence.question.coverage, evidence.rewrite.coverage)
         cosine = np.fmax(evidence.cosines.question, evidence.cosines.rewrite)
-        about: Mask = (coverage >= _COVERED) | (cosine >= floor) | (evidence.question.exact == 1)
+        cosine = np.where(np.isnan(cosine), _ASSUMED_COSINE * (coverage > 0), cosine)
+        nearness = cosine + _WORDS_AS_COSINE * coverage
+        about: Mask = (nearness >= floor) | (coverage >= _COVERED) | (evidence.question.exact == 1)
         on_topic = self._favoured.in_hand | (evidence.cosines.topic >= floor)
         if not self._dialogue.subject:
             return on_topic if on_topic.any() else about
         if self._dialogue.type == "new_topic":
             return about
-        return about | on_topic & ((coverage >= _COVERED / 2) | (cosine >= floor / 2))
+        return about | on_topic & (nearness >= floor / 2)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,8 @@ logger = logging.getLogger(__name__)
 _EXCHANGES, _FADING = 3, 0.6  # how many make the topic, and what each counts against the next
 _EXCHANGE_LENGTH, _CONTEXT_LENGTH = 600, 200  # characters
 _ON_TOPIC = 3.0  # a z-score. Past it a chunk is more likely what was already said than what is next
+_REWRITE_SHARE = 0.5  # it joins the question and does not replace it, since it can be wrong
+_NEAR_TOPIC = 1.5
 _USUAL_BEST = 4.0  # the z-score of the best chunk in a collection of some size
 _LEADERS = 200
 
@@ -51,28 +52,33 @@ class Evidence:
         self.cosines = self._cosines(embed)
 
     def signals(self) -> dict[str, Floats]:
-        """`weights.py` says what each is worth. A rewrite has half of the question's say."""
+        """`weights.py` says what each is worth."""
         question, rewrite, cosines = self.question, self.rewrite, self.cosines
         meaning = self._z(cosines.question, question.coverage)
-        in_context = self._z(cosines.in_context, question.coverage)
-        both = (meaning + self._z(cosines.rewrite, rewrite.coverage)) / 2
-        terse = 1 / (1 + len(self.dialogue.subject)) if self._recent else 0
+        both = _blend(meaning, self._z(cosines.rewrite, rewrite.coverage))
+        topic = np.maximum(self._z(cosines.topic, self.earlier.bm25), 0)
+        follows = bool(self._recent) and not self._leaves(topic, meaning)
+        topic *= follows
+        terse = follows / (1 + len(self.dialogue.subject))
         return {
-            "words": (question.bm25 + rewrite.bm25) / 2,
-            "coverage": (question.coverage + rewrite.coverage) / 2,
+            "words": _blend(question.bm25, rewrite.bm25),
+            "coverage": _blend(question.coverage, rewrite.coverage),
             "identifier": question.exact,
             "meaning": both,
             "meaning_if_terse": meaning * terse,
-            "in_context": in_context,
-            "earlier_words": self.earlier.bm25,
-            "topic": np.minimum(self.topic, _ON_TOPIC),
-            "topic_if_terse": self.topic * terse,
-            "topic_if_repeated": self.topic * _correlation(meaning, self.topic),
+            "in_context": self._z(cosines.in_context, question.coverage) if follows else both,
+            "earlier_words": self.earlier.bm25 * follows,
+            "topic": np.minimum(topic, _ON_TOPIC),
+            "topic_if_terse": topic * terse,
+            "topic_if_repeated": topic * _correlation(meaning, topic),
         }
 
-    @cached_property
-    def topic(self) -> Floats:
-        return self._z(self.cosines.topic, self.earlier.bm25)
+    def _leaves(self, topic: Floats, meaning: Floats) -> bool:
+        """An unannounced switch: both its words and its meaning point away from the old topic."""
+        near, keywords = topic >= _NEAR_TOPIC, self.question.bm25
+        return self.dialogue.type == "new_topic" and bool(
+            keywords[near].max(initial=0) < keywords.max() / 2 and not near[meaning.argmax()]
+        )
 
     def _z(self, cosines: Floats, keywords: Floats) -> Floats:
         """Keywords stand in for a chunk that is not embedded yet, so that it does not sink."""
@@ -132,6 +138,10 @@ def words(view: View, text: str) -> Words:
     )
 
 
+def _blend(of_question: Floats, of_rewrite: Floats) -> Floats:
+    return of_question + _REWRITE_SHARE * (of_rewrite - of_question)
+
+
 def _fading_sum(latest_first: Sequence[Vectors]) -> Vectors:
     vectors = np.stack(latest_first)
     total = (_FADING ** np.arange(len(vectors)) * inverse_norms(vectors)) @ vectors
@@ -141,5 +151,5 @@ def _fading_sum(latest_first: Sequence[Vectors]) -> Vectors:
 
 def _correlation(first: Floats, second: Floats) -> float:
     """How far the question already says what the history does, whatever the model's scale."""
-    spread = np.sqrt(np.square(first).sum() * np.square(second).sum())
-    return max(float((first * second).sum() / (spread or 1)), 0)
+    spread = float(first.std() * second.std())
+    return max(float((first * second).mean() - first.mean() * second.mean()) / (spread or 1), 0)

@@ -3,16 +3,16 @@
 from backscroll.documents.dialogue import TurnType
 
 OF_QUESTION = {
-    "words": 1.23,
-    "coverage": 1.94,
-    "meaning": 1.06,
-    "meaning_if_terse": -0.84,
-    "in_context": 0.64,
+    "words": 1.28,
+    "coverage": 1.9,
+    "meaning": 1.04,
+    "meaning_if_terse": -0.81,
+    "in_context": 0.65,
 }
 OF_HISTORY = {
-    "earlier_words": 0.7,
-    "topic": 0.51,
-    "topic_if_terse": 1.16,
+    "earlier_words": 0.64,
+    "topic": 0.45,
+    "topic_if_terse": 1.13,
     "topic_if_repeated": -0.82,
 }
 
@@ -20,7 +20,7 @@ OF_HISTORY = {
 OF_IDENTIFIERS = {"identifier": 2.0}
 
 # How much the history and the last citations count in each kind of turn.
-HISTORY_SHARE: dict[TurnType, float] = {"new_topic": 0.7, "drill_down": 1, "comparison": 0.7}
+HISTORY_SHARE: dict[TurnType, float] = {"new_topic": 0.9, "drill_down": 1, "comparison": 0.9}
 CITATION_SHARE: dict[TurnType, float] = {"new_topic": 0, "drill_down": 1, "comparison": 0.5}
 
 

@@ -31,7 +31,7 @@ class DocumentSettings(BaseModel):
         "half-life. Off by default.",
     )
     document_min_similarity: float = Field(
-        default=0.4,
+        default=0.45,
         ge=-1,
         le=1,
         description="The cosine at which a passage is relevant without sharing the question's "
