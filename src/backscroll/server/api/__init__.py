@@ -1,0 +1,1 @@
+"""The REST API. Each module translates one area of the library."""

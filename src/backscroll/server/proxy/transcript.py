@@ -1,0 +1,115 @@
+"""A client's chat in the log: each turn is stored once, however often it is sent."""
+
+import re
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from backscroll.assistant import without_sources
+from backscroll.errors import ConflictError
+from backscroll.memory import Memory
+from backscroll.messages import Message, Source, checked_text
+from backscroll.server.proxy.alignment import Step, Turn, align
+from backscroll.server.proxy.identity import Chat
+from backscroll.store import turns as stored
+from backscroll.store.shelves import Shelf
+
+# An app asks several models at once, with the same new message in each request.
+_LOCKS = [threading.Lock() for _ in range(64)]
+# Apps resend a reasoning model's reply without its thoughts, or with them in other tags.
+_THOUGHTS = re.compile(r"\A\s*<(think|details type=\"reasoning\")[^>]*>.*?</(think|details)>", re.S)
+
+
+class Transcript:
+    def __init__(self, memory: Memory, chat: Chat, turns: Sequence[Turn], *, persona: str) -> None:
+        self._memory, self._chat, self._turns, self._persona = memory, chat, turns, persona
+        self._conversation = chat.conversation
+        self._lock = _LOCKS[hash(self._conversation) % len(_LOCKS)]
+
+    def open(self) -> list[str]:
+        """Store the turns that are new, and return the ids that must not be recalled.
+
+        The client holds those messages already, or is asking for a reply in their place.
+        """
+        with self._lock:
+            shelf = self._shelf()
+            steps = self._align(shelf, self._turns)
+            self._store(shelf, steps)
+        with self._memory.db.read() as sql:
+            rejected = stored.answers(sql, shelf.key, _question(steps).id)
+        return [step.id for step in steps if step.state != "erased"] + rejected
+
+    def record(self, reply: str, sources: Sequence[Source]) -> None:
+        if not (text := _words("assistant", reply)):
+            return
+        with self._lock:
+            # Not `_shelf()`: a chat that was erased while the model wrote must stay erased.
+            if shelf := self._memory.access.shelf(self._conversation, self._chat.user):
+                steps = self._align(shelf, [*self._turns, Turn("assistant", text)])
+                if _question(steps).state == "stored":  # else it would repeat an erased question
+                    self._store(shelf, steps, sources)
+
+    def _shelf(self) -> Shelf:
+        memory, user = self._memory, self._chat.user
+        if (shelf := memory.access.shelf(self._conversation, user)) is None:
+            memory.create_conversation(self._conversation, owner=user)
+            shelf = memory.access.shelf(self._conversation, user)
+        if shelf is None:
+            raise ConflictError("This chat is closed: start a new one.")
+        return shelf
+
+    def _align(self, shelf: Shelf, turns: Sequence[Turn]) -> list[Step]:
+        with self._memory.db.read() as sql:
+            known = stored.find(sql, self._conversation, shelf.key, {turn.text for turn in turns})
+        return align(turns, known, one_chat=self._chat.name is not None)
+
+    def _store(self, shelf: Shelf, steps: Sequence[Step], sources: Sequence[Source] = ()) -> None:
+        messages, question = [], None
+        for step in steps:
+            if step.turn.role == "user":
+                question = step.id
+            if step.state == "new":
+                messages.append(self._message(step, question, sources if step is steps[-1] else ()))
+        if messages:
+            self._memory.add_many(messages)
+            parents = {step.id: step.parent for step in steps if step.state == "new"}
+            with self._memory.db.write() as sql:
+                stored.add(sql, self._conversation, shelf.key, parents)
+
+    def _message(self, step: Step, question: str | None, sources: Sequence[Source]) -> Message:
+        theirs = step.turn.role == "user"
+        return Message(
+            text=step.turn.text,
+            conversation=self._conversation,
+            id=step.id,
+            sender=self._chat.user if theirs else self._persona,
+            name=self._chat.display_name if theirs else None,
+            role=step.turn.role,
+            reply_to=None if theirs else question,
+            sources=sources,
+            imported=True,  # read in the client and answered here, so no cause for a notification
+        )
+
+
+def spoken_turns(messages: Sequence[Mapping[str, Any]]) -> list[Turn]:
+    """What the person and the model said. Instructions, tool results and images are not kept."""
+    said = (message for message in messages if message.get("role") in ("user", "assistant"))
+    turns = (Turn(m["role"], _words(m["role"], text_of(m.get("content")))) for m in said)
+    return [turn for turn in turns if turn.text]
+
+
+def text_of(content: Any) -> str:
+    if isinstance(content, list):
+        parts = (part.get("text") for part in content if isinstance(part, dict))
+        return "\n".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else ""
+
+
+def _words(role: str, text: str) -> str:
+    if role == "assistant":
+        text = without_sources(_THOUGHTS.sub("", text))
+    return checked_text(text).strip()
+
+
+def _question(steps: Sequence[Step]) -> Step:
+    return next(step for step in reversed(steps) if step.turn.role == "user")
