@@ -10,7 +10,7 @@ PREFERRED_BONUS = 3.0
 NEWER_BONUS, LATEST_BONUS = 0.3, 3.0
 
 _NEARLY = 7.0
-_ENOUGH_KEYWORDS = 0.45  # of the query's worth
+_ENOUGH_KEYWORDS, _SOME_KEYWORDS = 0.45, 0.1  # of the query's worth
 
 
 def bonuses(candidates: Candidates, scores: Floats) -> dict[str, Floats]:
@@ -36,10 +36,12 @@ def _matching(candidates: Candidates, min_similarity: float) -> Mask:
     """Those that match the query by themselves, or stand right beside one that does."""
     evidence, timeline = candidates.evidence, candidates.timeline
     cosines = timeline.best(evidence.row_cosines)[timeline.around(candidates.messages, 1)]
-    close: Mask = (cosines >= min_similarity).any(0)
-    worded = candidates.coverage[1] >= _ENOUGH_KEYWORDS
+    # Without a vector there is no second opinion, so any shared word has to do.
+    needed = np.where(np.isnan(cosines[1]), _SOME_KEYWORDS, _ENOUGH_KEYWORDS)
     pointed = (evidence.exact + evidence.in_period)[candidates.messages] > 0
-    return close | worded | pointed
+    matching: Mask = pointed | (candidates.coverage[1] >= needed)
+    matching |= (cosines >= min_similarity).any(0)
+    return matching
 
 
 def _lateness(candidates: Candidates, scores: Floats) -> Floats:
