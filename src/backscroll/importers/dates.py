@@ -1,10 +1,13 @@
 """Dates written in numbers, whose order only the whole file can tell."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from backscroll.errors import InputError
@@ -21,11 +24,45 @@ _ERAS = {"R": 2018, "令": 2018, "H": 1988, "平": 1988, "民": 1911}
 _BUDDHIST_OFFSET = 543
 _PERSIAN_YEARS = range(1380, 1425)
 _FIRST_CHAT_YEAR = 2009
+_MEANINGS = {"dmy": "day", "mdy": "month", "ymd": "year"}
 
 
 class Reading(NamedTuple):
     shape: str  # the separator and the year's length: one file can mix spellings
     days: dict[str, date]  # by each order in which the date exists
+
+
+@dataclass
+class _Evidence:
+    """What the dates of one shape say about each order."""
+
+    fits: Counter[str] = field(default_factory=Counter)
+    oddities: Counter[str] = field(default_factory=Counter)  # steps back in time, unlikely years
+    years: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
+    proven: set[str] = field(default_factory=set)  # day or month first, by a number over 12
+    previous: dict[str, date] = field(default_factory=dict)
+    ambiguous: tuple[str, str] | None = None  # the first such date, and its place
+
+    def weigh(self, text: str, place: str, days: dict[str, date]) -> None:
+        self.fits.update(days.keys())
+        if len(either := days.keys() - {"ymd"}) == 1:
+            self.proven |= either
+        if len(set(days.values())) > 1:
+            self.ambiguous = self.ambiguous or (text, place)
+        for order, day in days.items():
+            is_unlikely = not _FIRST_CHAT_YEAR <= day.year <= utc_now().year
+            self.oddities[order] += is_unlikely or day < self.previous.get(order, day)
+            self.years[order].add(day.year)
+        self.previous |= days
+
+    def candidates(self, is_chat_log: bool) -> list[str]:
+        """The orders that fit most dates. In a chat, pasted lines do not outvote the rest."""
+        most = max(self.fits["dmy"], self.fits["mdy"])
+        if self.fits["ymd"] > 2 * most:
+            return ["ymd"]
+        is_mixed = len(self.proven) > 1 and not is_chat_log
+        orders = [order for order in ("dmy", "mdy") if is_mixed or self.fits[order] == most]
+        return [*orders, "ymd"] if self.fits["ymd"] >= most else orders
 
 
 class DateOrder:
@@ -37,67 +74,58 @@ class DateOrder:
         """`dates` are pairs of text and place. In a chat log they run forwards and are recent."""
         self.notes: list[Note] = []
         self._given, self._is_chat_log = given, is_chat_log
-        self._possible: dict[str, Counter[str]] = {}
-        self._oddities: Counter[tuple[str, str]] = Counter()
-        self._orders: dict[str, str] = {}
-        for shape, (text, place) in self._survey(dates).items():
-            self._orders[shape] = self._choose(shape, text, place)
+        shapes: dict[str, _Evidence] = defaultdict(_Evidence)
+        for text, repeats in groupby(dates, key=itemgetter(0)):
+            shape, days = _read(text, is_chat_log)
+            shapes[shape].weigh(text, next(repeats)[1], days)
+        self._orders = {
+            shape: self._choose(shape, evidence, *evidence.ambiguous)
+            for shape, evidence in shapes.items()
+            if evidence.ambiguous
+        }
 
     def day(self, text: str) -> date:
         shape, days = _read(text, self._is_chat_log)
-        if not days:
+        order = self._orders.get(shape, "")
+        # A date that breaks the file's order proves its own, but never one with the year first.
+        day = (
+            days.get(order) or days.get("dmy") or days.get("mdy") or (not order and days.get("ymd"))
+        )
+        if not day:
             raise InputError(f"{text!r} is not a date in a known calendar: correct it.")
-        return days.get(self._orders.get(shape, "")) or next(iter(days.values()))
+        return day
 
-    def _survey(self, dates: Iterable[tuple[str, str]]) -> dict[str, tuple[str, str]]:
-        """Gather the evidence, and return the first ambiguous date of each shape."""
-        ambiguous: dict[str, tuple[str, str]] = {}
-        previous: dict[str, date] = {}
-        last_text, years = None, range(_FIRST_CHAT_YEAR, utc_now().year + 1)
-        for text, place in dates:
-            if text == last_text:
-                continue
-            shape, days = _read(last_text := text, self._is_chat_log)
-            self._possible.setdefault(shape, Counter()).update(days.keys())
-            if len(set(days.values())) > 1:
-                ambiguous.setdefault(shape, (text, place))
-            for order, day in days.items():
-                is_odd = day < previous.get(order, day) or day.year not in years
-                self._oddities[shape, order] += is_odd and self._is_chat_log
-            previous |= days
-        return ambiguous
-
-    def _choose(self, shape: str, text: str, place: str) -> str:
-        orders = _best_supported(self._possible[shape])
+    def _choose(self, shape: str, evidence: _Evidence, text: str, place: str) -> str:
+        orders = evidence.candidates(self._is_chat_log)
         if self._given in orders:
             return self._given
-        if "ymd" in orders and len(orders) > 1:  # rare, so it must be the only sensible reading
-            others = [order for order in orders if order != "ymd"]
-            is_best = all(self._oddities[shape, "ymd"] < self._oddities[shape, o] for o in others)
-            orders = ["ymd"] if is_best else others
+        if len(orders) > 1 and not self._may_be_year_first(evidence, orders):
+            orders = [order for order in orders if order != "ymd"]
         if len(orders) == 1:
             return orders[0]
-        if order := self._likeliest(shape):
+        if order := self._likeliest(shape, evidence, orders):
             day = _read(text, self._is_chat_log).days.get(order)
             said = f"{place}: Read {text!r} as {day}, and other dates alike"
             self.notes.append(Note(f"{said}. --date-order overrides this."))
             return order
-        raise InputError(
-            f"{place}: Day and month cannot be told apart in {text!r}: "
-            "add --date-order dmy (day first) or --date-order mdy (month first)."
-        )
+        flags = " or ".join(f"--date-order {order} ({_MEANINGS[order]} first)" for order in orders)
+        raise InputError(f"{place}: Day and month cannot be told apart in {text!r}: add {flags}.")
 
-    def _likeliest(self, shape: str) -> str | None:
-        day_first, month_first = self._oddities[shape, "dmy"], self._oddities[shape, "mdy"]
-        if day_first != month_first and not (day_first and month_first):
-            return "mdy" if day_first else "dmy"
-        return "dmy" if shape.startswith(".") else None  # no locale writes month.day.year
+    def _may_be_year_first(self, evidence: _Evidence, orders: list[str]) -> bool:
+        """Nearly any 27/03/22 could be. But it is rare, so it has to make better sense."""
+        others = [order for order in orders if order != "ymd"]
+        if self._is_chat_log:
+            return all(evidence.oddities["ymd"] < evidence.oddities[order] for order in others)
+        return all(len(evidence.years["ymd"]) < len(evidence.years[order]) for order in others)
 
-
-def _best_supported(possible: Counter[str]) -> list[str]:
-    """The orders that fit most dates. A few pasted or mistyped ones do not outvote the rest."""
-    most = max(possible.values())
-    return [order for order in DATE_ORDERS if possible[order] == most]
+    def _likeliest(self, shape: str, evidence: _Evidence, orders: list[str]) -> str | None:
+        if self._is_chat_log and "ymd" in orders:
+            return "ymd"
+        sensible = [order for order in orders if not evidence.oddities[order]]
+        if self._is_chat_log and len(sensible) == 1:
+            return sensible[0]
+        is_dotted = shape.startswith(".") and "ymd" not in orders and not evidence.proven
+        return "dmy" if is_dotted else None  # no locale writes month.day.year
 
 
 @lru_cache(maxsize=4096)

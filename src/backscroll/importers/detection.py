@@ -68,12 +68,10 @@ def detect(file: File, job: Job) -> Format:
     head = file.head().lstrip("\ufeff \t\r\n")
     if not head:
         raise InputError(f"{file.path} is empty: export it again.")
-    if is_json := head.removeprefix("[").lstrip().startswith(("{", "]")):
-        with open_json(file) as cursor:
-            if found := _json_format(cursor):
-                return found
-    elif whatsapp.style_of(head):
-        return WHATSAPP
+    is_json = head.removeprefix("[").lstrip().startswith(("{", "]"))
+    if found := (_json_format(file) if is_json else whatsapp.style_of(head) and WHATSAPP):
+        return found
+    is_json = is_json or json_lines.has_a_record_a_line(head)
     if objection := (json_lines if is_json else delimited).objection(file, job.options.columns):
         raise InputError(objection)
     return JSON_LINES if is_json else CSV
@@ -84,7 +82,12 @@ def _starts_with(file: File, magic: bytes) -> bool:
         return stream.read(len(magic)) == magic
 
 
-def _json_format(cursor: JsonCursor) -> Format | None:
+def _json_format(file: File) -> Format | None:
+    with open_json(file) as cursor:
+        return _format_by_keys(cursor)
+
+
+def _format_by_keys(cursor: JsonCursor) -> Format | None:
     if cursor.peek() == "[":
         next(cursor.elements(), None)
     if cursor.peek() != "{":
@@ -108,6 +111,6 @@ def _json_format(cursor: JsonCursor) -> Format | None:
 def _format_by_row(row: object, *, has_guild: bool) -> Format | None:
     if has_guild or (isinstance(row, dict) and {"author", "timestamp", "isPinned"} <= row.keys()):
         return DISCORD
-    if row is None or (isinstance(row, dict) and row.get("type") in ("message", "service")):
+    if row is None or (isinstance(row, dict) and {"date", "date_unixtime"} & row.keys()):
         return TELEGRAM
     return None

@@ -82,7 +82,7 @@ def list_files(path: Path, archives: ExitStack) -> list[File]:
             is_archive = stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
         if is_archive:
             return _packed_files(path, archives.enter_context(zipfile.ZipFile(path)))
-        return [File(PurePosixPath(path.as_posix()), path.stat().st_size, partial(path.open, "rb"))]
+        return [File(PurePosixPath(path.as_posix()), path.stat().st_size, lambda: path.open("rb"))]
 
 
 def _packed_files(path: Path, archive: zipfile.ZipFile) -> list[File]:

@@ -49,18 +49,20 @@ def _overlapping(
     for message in messages:
         tail.append(message)
         if _likeness(message) in wanted:
-            echoes.setdefault(_likeness(message), {})[message.speaker] = message
+            echoes.setdefault(_likeness(message), {})[_author(message)] = message
+    is_monologue = _has_one_sender([*head, *tail])
     for id, ending in endings.items():
         pairs = [
-            (found.get(stored.speaker) or next(iter(found.values())), stored)
+            (found.get(_author(stored)) or next(iter(found.values())), stored)
             for stored in ending
             if (found := echoes.get(_likeness(stored)))
         ]
-        shared = sum(stored.sent_at >= head[0].sent_at for stored in ending)
-        if _is_same_chat(pairs, len(ending), shared):
+        witnesses = 1 if is_monologue and _has_one_sender(ending) else 2
+        shared = sum(stored.sent_at >= head[0].sent_at for stored in ending) or len(ending)
+        if _is_same_chat(pairs, len(ending), shared, witnesses):
             return Recognised(id, _former_names(pairs))
         for sample in (head, tail):
-            if _is_same_chat(_stored_twins(sample, id, job), len(sample), len(sample)):
+            if _is_same_chat(_stored_twins(sample, id, job), len(sample), len(sample), witnesses):
                 return Recognised(id)
     return None
 
@@ -70,17 +72,18 @@ def _stored_twins(sample: Sequence[Message], conversation: str, job: Job) -> Pai
     return [(m, stored[m.id]) for m in sample if m.id in stored and stored[m.id].text == m.text]
 
 
-def _is_same_chat(pairs: Pairs, sampled: int, in_shared_period: int) -> bool:
+def _is_same_chat(pairs: Pairs, sampled: int, in_shared_period: int, witnesses: int) -> bool:
     """One person can send the same words to two chats at once, so it takes two, or everything."""
-    agreeing = [new.speaker for new, old in pairs if new.speaker == old.speaker]
-    if len(agreeing) == sampled:
+    senders = [new.sender for new, old in pairs if _author(new) == _author(old)]
+    if len(senders) == sampled:
         return True
-    speakers = {new.speaker for new, _ in pairs} if len(pairs) >= _ENOUGH_DESPITE_RENAMING else ()
-    return len(pairs) > in_shared_period / 2 and len({*agreeing, *speakers}) > 1
+    if len(pairs) >= _ENOUGH_DESPITE_RENAMING:
+        senders = [new.sender for new, _ in pairs]
+    return len(pairs) > in_shared_period / 2 and len(set(senders)) >= witnesses
 
 
 def _former_names(pairs: Pairs) -> dict[str, str]:
-    unchanged = {new.speaker for new, old in pairs if new.speaker == old.speaker}
+    unchanged = {new.speaker for new, old in pairs if _author(new) == _author(old)}
     return {
         new.speaker: old.speaker
         for new, old in pairs
@@ -88,10 +91,19 @@ def _former_names(pairs: Pairs) -> dict[str, str]:
     }
 
 
+def _has_one_sender(messages: Iterable[Message]) -> bool:
+    return len({message.sender for message in messages}) == 1
+
+
 def _likeness(message: Message) -> tuple[str, str]:
     """The time in a made-up id, or all of a real one, with the text."""
     parts = message.id.split(":")
     return parts[1] if len(parts) == 4 else message.id, message.text
+
+
+def _author(message: Message) -> str:
+    """The sender as a made-up id has it, which linking people does not change."""
+    return "".join(message.id.split(":")[2:3])
 
 
 def _messages(items: Iterable[Item]) -> Iterable[Message]:

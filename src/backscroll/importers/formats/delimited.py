@@ -2,10 +2,11 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 from backscroll.errors import InputError
@@ -16,6 +17,7 @@ from backscroll.importers.items import Item, Json, Skip, unreadable
 from backscroll.importers.job import Job
 
 _ROWS_ABOVE_THE_HEADER = 30
+_POINT_ZERO = re.compile(r"^(\d+)\.0$")  # how pandas writes an id in a column with gaps
 
 
 class Header(NamedTuple):
@@ -70,7 +72,7 @@ def _rows(
     text, needed = columns["text"], max(map(headings.index, columns.values())) + 1
     for line, cells, is_ended in _records(file, header):
         plain = [cell.strip() for cell in cells]
-        if not any(plain) or plain == headings:
+        if not any(plain) or plain in (headings, ["```"]):
             continue
         if any(plain[len(headings) :]):
             cause = f"The row has more cells than the header: quote text with {header.delimiter!r}."
@@ -79,11 +81,16 @@ def _rows(
             cause = "The row is cut short: complete it, or export the file again."
             yield line, unreadable(file.place(line), cause)
         else:
-            row: Json = dict.fromkeys(filter(None, headings))
-            row |= {
-                h: cell or None for h, cell in reversed([*zip(headings, plain, strict=False)]) if h
-            }
-            yield line, row | {text: cells[headings.index(text)].replace("\r\n", "\n")}
+            yield line, _row(headings, cells, text)
+
+
+def _row(headings: list[str], cells: list[str], text: str) -> Json:
+    row: Json = {}
+    for heading, cell in zip_longest(headings, cells, fillvalue=""):
+        if heading:
+            value = cell if heading == text else _POINT_ZERO.sub(r"\1", cell.strip())
+            row.setdefault(heading, value or None)
+    return row
 
 
 def _records(file: File, header: Header) -> Iterator[tuple[int, list[str], bool]]:
@@ -94,7 +101,7 @@ def _records(file: File, header: Header) -> Iterator[tuple[int, list[str], bool]
     line = header.line + 1
     try:
         for cells in reader:
-            yield line, cells, last.endswith(("\n", "\r"))
+            yield line, cells, last.endswith("\n")
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         raise InputError(

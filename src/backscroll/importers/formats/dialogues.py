@@ -48,7 +48,7 @@ def _items(
     turns = [turn for turn in dialogue.turns if isinstance(turn, Turn)]
     # The person keeps the id she was first imported under, whatever --as says this time.
     stored = job.stored(conversation, [f"{app}:{turn.id}" for turn in turns if turn.is_human])
-    known = next((message.sender for message in stored.values()), None)
+    known = next((m.sender.removeprefix(job.options.namespace) for m in stored.values()), None)
     person = known or job.options.owner or f"{app}:{dialogue.account or 'user'}"
 
     def message(turn: Turn) -> Item:

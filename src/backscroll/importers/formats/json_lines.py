@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 from backscroll.importers.columns import missing_column
@@ -12,6 +12,8 @@ from backscroll.importers.items import Item, Json, Skip, unreadable
 from backscroll.importers.job import Job
 from backscroll.importers.json_cursor import decoder, open_json
 
+_TITLE_LINES = 5
+_COMMENTS = ("#", "//", "```")
 _CUT_SHORT = "is cut short: export or copy the file again"
 
 
@@ -29,7 +31,7 @@ def objection(file: File, chosen: Mapping[str, str]) -> str | None:
 
 
 def _rows(file: File) -> Iterator[tuple[int, Json | Skip]]:
-    for line, record in _by_line(file) if _has_a_record_a_line(file) else _by_value(file):
+    for line, record in _by_line(file) if has_a_record_a_line(file.head()) else _by_value(file):
         if isinstance(record, dict):
             yield line, _flattened(record)
         elif isinstance(record, Skip):
@@ -38,18 +40,21 @@ def _rows(file: File) -> Iterator[tuple[int, Json | Skip]]:
             yield line, unreadable(file.place(line), "This is not a JSON object: remove it.")
 
 
-def _has_a_record_a_line(file: File) -> bool:
-    lines = [line.strip() for line in file.head().split("\n") if line.strip()]
-    return lines[0].startswith("{") and lines[0].endswith("}")
+def has_a_record_a_line(head: str) -> bool:
+    """The first line with a brace, perhaps below a title, is a whole object."""
+    top = [line.strip("\ufeff \t\r") for line in head.split("\n") if line.strip()][:_TITLE_LINES]
+    first = next((line for line in top if line.startswith(("{", "["))), "")
+    return first.startswith("{") and first.endswith("}")
 
 
 def _by_line(file: File) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(file.lines(), 1):
-        if text := line.strip().strip("\ufeff\x1a,"):
+    lines = ((n, line, line.strip().strip("\ufeff\x1a,")) for n, line in enumerate(file.lines(), 1))
+    for number, line, text in dropwhile(lambda each: not each[2].startswith("{"), lines):
+        if text and not text.startswith(_COMMENTS):
             try:
                 yield number, decoder.decode(text)
             except (ValueError, RecursionError):
-                cause = "is not valid JSON: correct it" if line[-1] in "\r\n" else _CUT_SHORT
+                cause = "is not valid JSON: correct it" if line[-1] == "\n" else _CUT_SHORT
                 yield number, unreadable(file.place(number), f"The line {cause}.")
 
 
@@ -63,7 +68,7 @@ def _flattened(record: Json) -> Json:
     """`{"author": {"id": 7}}` has the column `author.id`."""
     if dict not in map(type, record.values()):
         return record
-    row = {}
+    row: Json = {}
     for key, value in record.items():
         if isinstance(value, dict) and key.lower() != "metadata":
             row |= {f"{key}.{name}": inner for name, inner in value.items()}

@@ -14,8 +14,8 @@ from backscroll.importers.json_cursor import open_json
 from backscroll.importers.slots import digest
 from backscroll.messages import Message
 
-CHANNEL_LISTS = ("channels.json", "groups.json", "dms.json", "mpims.json")
-
+_CHANNEL_LISTS = ("channels.json", "groups.json", "dms.json", "mpims.json")
+_OTHER_LISTS = ("users.json", "org_users.json", "integration_logs.json", "canvases.json")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _SPOKEN = {None, "", "bot_message", "me_message", "thread_broadcast", "reply_broadcast"}
 _SPOKEN |= {"file_share", "file_comment", "slackbot_response"}
@@ -25,11 +25,12 @@ _MENTION = re.compile(r"<@(\w+)")
 
 def workspaces(files: Sequence[File]) -> dict[PurePosixPath, list[File]]:
     """The files that belong to Slack exports, by each export's top folder."""
-    roots = {f.path.parent for f in files if f.path.name in CHANNEL_LISTS}
+    roots = {f.path.parent for f in files if f.path.name in _CHANNEL_LISTS}
     found = defaultdict(list)
     for file in files:
-        root = file.path.parent.parent if _DAY.fullmatch(file.path.name) else file.path.parent
-        if root in roots and file.path.suffix == ".json":
+        is_day = _DAY.fullmatch(file.path.name)
+        root = file.path.parent.parent if is_day else file.path.parent
+        if root in roots and (is_day or file.path.name in (*_CHANNEL_LISTS, *_OTHER_LISTS)):
             found[root].append(file)
     return found
 
@@ -44,7 +45,7 @@ class Workspace:
             for name in _names(person):
                 self._called[name] = None if name in self._called else id
         self._channels: dict[str, Json] = {}
-        for name in CHANNEL_LISTS:
+        for name in _CHANNEL_LISTS:
             for channel in _load(lists.get(name)):
                 channel["is_private"] = channel.get("is_private") or name != "channels.json"
                 self._channels[channel["id"]] = channel

@@ -125,6 +125,8 @@ def _text(value: Any) -> str:
 def _id(value: Any) -> str:
     if isinstance(value, dict | list):
         raise InputError("An id is a list or object: name its field, as in --map sender=user.id.")
+    if isinstance(value, float) and value.is_integer():  # pandas, in a column with gaps
+        value = int(value)
     return "" if value is None else str(value)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from backscroll.importers import telegram_ids as ids
 from backscroll.importers.files import File
-from backscroll.importers.formats.telegram_chats import Outline, author, walk
+from backscroll.importers.formats.telegram_chats import Outline, author, walk, whole_number
 from backscroll.importers.items import SERVICE, WORDLESS, Chat, Item, Json, guarded
 from backscroll.importers.job import Job
 from backscroll.importers.json_cursor import open_json
@@ -41,7 +41,7 @@ def _survey(file: File) -> tuple[list[Outline], int | None]:
             outlines.append(outline := Outline(fields))
             for row in rows:
                 guarded(str, outline.observe, row)  # the second pass reports damaged rows
-    return outlines, (facts.get("personal_information") or {}).get("user_id")
+    return outlines, whole_number((facts.get("personal_information") or {}).get("user_id"))
 
 
 def _unnumbered(file: File, index: int, outline: Outline, job: Job) -> Chat:
@@ -60,11 +60,14 @@ def _read_one(file: File, wanted: int, job: Job) -> Iterator[Item]:
 
 def _has_local_ids(chat: Chat, first: Json, job: Job) -> bool:
     """Whether an old export of this chat went in without its zone. Its ids are then kept up."""
-    found = guarded(str, _Reader(chat.id, UTC, has_local_ids=True).message, first)
-    if not isinstance(found, Slotted):
+    local, true = (
+        guarded(str, _Reader(chat.id, job.options.zone, has_local_ids).message, first)
+        for has_local_ids in (True, False)
+    )
+    if not (isinstance(local, Slotted) and isinstance(true, Slotted)) or local.id == true.id:
         return False
-    stored = job.stored(chat.id, [found.id]).get(found.id)
-    return stored is not None and stored.text == found.text
+    stored = job.stored(chat.id, [local.id, true.id])
+    return true.id not in stored and local.id in stored and stored[local.id].text == local.text
 
 
 class _Reader:
@@ -76,14 +79,14 @@ class _Reader:
         self._earlier = _Earlier()
 
     def message(self, row: Json) -> Item:
-        number = row.get("id")
+        number = int(row.get("id") or 0)
         if row.get("type") == "service":
             if row.get("action") == "topic_created":
-                self._earlier.add(row["id"], "", ids.topic_id(row["id"]))
+                self._earlier.add(number, "", ids.topic_id(number))
             return SERVICE
         # With `reply_to_peer_id`, the number is one of another chat.
         parent = None if "reply_to_peer_id" in row else row.get("reply_to_message_id")
-        reply_to, thread = self._earlier.find(parent) if parent else ("", "")
+        reply_to, thread = self._earlier.find(int(parent)) if parent else ("", "")
         text, mentions = _words(row)
         if not text.strip():
             if thread and number:

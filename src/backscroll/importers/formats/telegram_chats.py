@@ -1,5 +1,6 @@
 """The chats of a Telegram export, and who belongs to each, which takes a pass of its own."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -27,6 +28,11 @@ def walk(cursor: JsonCursor, facts: Json) -> Iterator[tuple[Json, Iterator[Json]
                 yield from walk(cursor, {})
         else:
             facts[key] = cursor.value()
+
+
+def whole_number(value: object) -> int | None:
+    match = re.fullmatch(r"(-?\d{1,20})(\.0)?", str(value))
+    return int(match[1]) if match else None
 
 
 def peer(id: str | int) -> int | str:
@@ -70,7 +76,7 @@ class Outline:
     def chat(self, account: int | None) -> Chat | None:
         """None if the export does not say which chat this is."""
         kind, title = str(self.fields.get("type", "personal_chat")), self.fields.get("name")
-        if not isinstance(number := self.fields.get("id"), int):
+        if (number := whole_number(self.fields.get("id"))) is None:
             return None
         present = {person for person, is_present in self._present.items() if is_present}
         if kind.endswith(("group", "channel")):

@@ -69,7 +69,7 @@ class _Log:
         if not name:
             return SERVICE
         words = spoken_words(
-            "\n".join(entry.body),
+            "\n".join(map(str.rstrip, entry.body)),
             trust_marks=self._trust_marks,
             has_attachment=entry.has_attachment,
         )
