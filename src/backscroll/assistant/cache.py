@@ -1,6 +1,5 @@
 """Answers from documents, kept for the next person who asks the same."""
 
-import re
 from dataclasses import astuple
 from hashlib import blake2b
 
@@ -10,6 +9,7 @@ from backscroll.assistant.rewriting import needs_rewrite
 from backscroll.assistant.turn import Answer, Turn
 from backscroll.memory import Memory
 from backscroll.store import answers
+from backscroll.text import terms
 
 
 class AnswerCache:
@@ -40,14 +40,21 @@ class AnswerCache:
     def _stands_alone(self, turn: Turn) -> bool:
         """Whether shared documents are all that bears on the question."""
         material = turn.material
-        said = [hit for hit in material.hits if not hit.message.sources]  # earlier answers aside
         return bool(
             self._memory.settings.answer_cache_size
             and turn.passages
             and all(passage.collection in turn.collections for passage in turn.passages)
-            and not (said or material.burst or material.recall_failed or turn.optional)
+            and not self._was_discussed(turn)
+            and not (material.burst or material.recall_failed or turn.optional)
             and not (material.history and needs_rewrite(self._question(turn)))
         )
+
+    def _was_discussed(self, turn: Turn) -> bool:
+        """Earlier askings of the same question, and answers that cite sources, do not count."""
+        material, wanted = turn.material, set(terms.terms(self._question(turn)))
+        related = [m for m in material.history if wanted.intersection(terms.terms(m.text))]
+        related += [hit.message for hit in material.hits]
+        return any(not m.sources and _plain(m.text) != _plain(material.text) for m in related)
 
     def _key(self, turn: Turn) -> answers.Key:
         settings = self._memory.settings
@@ -55,11 +62,15 @@ class AnswerCache:
         return answers.Key(
             audience=_digest(self._persona.name, sorted(turn.collections)),
             version=_digest(astuple(self._persona), model, turn.documents_version),
-            question=_digest(re.sub(r"\s+", " ", self._question(turn).casefold()).strip(" ?.!")),
+            question=_digest(_plain(self._question(turn))),
         )
 
     def _question(self, turn: Turn) -> str:
         return without_address(turn.material.text, self._persona.name)
+
+
+def _plain(question: str) -> str:
+    return " ".join(question.casefold().split()).strip(" ?.!")
 
 
 def _digest(*parts: object) -> str:

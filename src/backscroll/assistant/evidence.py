@@ -8,7 +8,7 @@ from functools import partial
 from backscroll.assistant.quotes import source_of
 from backscroll.assistant.turn import Answer
 from backscroll.context import Material
-from backscroll.context.layout import fitted
+from backscroll.context.sizes import fitted
 from backscroll.documents import Passage
 from backscroll.messages import Message
 from backscroll.text import tokens

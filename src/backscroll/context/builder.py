@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Unpack
 
 from backscroll.access import Access, Scope
@@ -78,7 +78,8 @@ class ContextBuilder:
             raise InputError(f"recent={count} is not a number of messages: use 0 or more.")
         message = subject if isinstance(subject, Message) else None
         text = subject.text if isinstance(subject, Message) else checked_text(subject)
-        now = as_utc(now or (message.sent_at if message else utc_now()))
+        now = now or (message.sent_at if message else utc_now())
+        now = as_utc(now).astimezone(now.tzinfo or UTC)  # "yesterday" is the caller's day
         scope = self._scope(message, conversation, user, everything)
         scope = scope if within is None else _narrowed(scope, within)
         latest = self._latest(scope, message, count, burst)

@@ -35,3 +35,8 @@ class Material:
     history: Sequence[Message]  # what a follow-up may refer to
     hits: Sequence[Hit]  # best first; some may be recent as well
     recall_failed: bool
+
+    @property
+    def present(self) -> list[Message]:
+        """The recent messages and the current one."""
+        return [*self.recent, *([self.message] if self.message else [])]

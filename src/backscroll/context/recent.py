@@ -1,0 +1,64 @@
+"""Recent messages as the turns of a chat."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from backscroll.context.material import Material
+from backscroll.context.sizes import message_cost, shortened
+from backscroll.messages import Message
+from backscroll.text import tokens
+from backscroll.text.quoting import Speakers
+
+_NEVER_SHORTENED = 200  # a message of up to this many tokens is shown whole or not at all
+
+
+class Shown(NamedTuple):
+    message: Message
+    role: str
+    content: str
+    cost: int
+
+
+class Recent:
+    """`speaker` is who will reply: other assistants are then quoted like people."""
+
+    def __init__(self, material: Material, speakers: Speakers, speaker: str | None) -> None:
+        self._material = material
+        self._speakers = speakers
+        self._speaker = speaker
+        others = {(m.sender, m.role) for m in material.present if not self._is_own(m)}
+        self.is_group = len(others) > 1
+
+    def within(self, room: int) -> list[Shown]:
+        """The latest that fit. A long one is shortened before it crowds others out."""
+        turns = self._latest(room, longest=None)
+        if len(turns) < len(self._material.recent):
+            return self._latest(room, longest=max(_NEVER_SHORTENED, room // 3))
+        return turns
+
+    def burst_cost(self, turns: Sequence[Shown]) -> int:
+        return cost_of(turns[::-1][: self._material.burst])
+
+    def _latest(self, room: int, *, longest: int | None) -> list[Shown]:
+        turns: list[Shown] = []
+        for message in reversed(self._material.recent):
+            text = message.text if longest is None else shortened(message.text, longest)
+            if not tokens.fits(text, room) or (turn := self._turn(message, text)).cost > room:
+                break
+            turns.append(turn)
+            room -= turn.cost
+        return turns[::-1]
+
+    def _turn(self, message: Message, text: str) -> Shown:
+        if self._is_own(message):
+            return Shown(message, "assistant", text, message_cost(text))
+        if self.is_group or message.role != "user":
+            text = self._speakers.line(message, text)
+        return Shown(message, "user", text, message_cost(text))
+
+    def _is_own(self, message: Message) -> bool:
+        return message.role == "assistant" and self._speaker in (None, message.sender)
+
+
+def cost_of(turns: Sequence[Shown]) -> int:
+    return sum(turn.cost for turn in turns)
