@@ -28,7 +28,7 @@ from backscroll.messages import Hit, Message, as_utc, checked_ids, checked_text,
 from backscroll.recall import Filters, Recall
 from backscroll.settings import Settings, load_settings
 from backscroll.status import Status, read_status
-from backscroll.store import open_database
+from backscroll.store import open_database, shelves
 from backscroll.store.counters import Counters
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ class Memory:
 
         Dates in a query count from `now`. `filters` are `sender`, `after`, `before`, `metadata`.
         """
-        queries = query if isinstance(query, list | tuple) else [query]
+        queries = [query] if isinstance(query, str) or not isinstance(query, Sequence) else query
         if not isinstance(limit, int) or limit < 0:
             raise InputError("The limit must be a whole number, 0 or more.")
         scope = self.access.scope(
@@ -316,7 +316,8 @@ class Memory:
 
     def _chores(self) -> list[Callable[[], object]]:
         upgrade = partial(self._reanalyse, outdated=True)
-        return [self._apply_retention, upgrade, self._indexer.index_large_shelves]
+        wipe = partial(self.db.wipe, wait=False)  # for erasures that a reader held up
+        return [self._apply_retention, wipe, upgrade, self._indexer.index_large_shelves]
 
     def _apply_retention(self) -> None:
         if days := self.settings.retention_days:

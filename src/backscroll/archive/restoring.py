@@ -147,7 +147,8 @@ def _cause(error: Exception) -> str:
 def _message(fields: dict[str, Any]) -> Message:
     for name in fields.keys() & {"sent_at", "edited_at"}:
         fields[name] = datetime.fromisoformat(fields[name])
-    return Message(**fields | {"sources": list(map(log.to_source, fields.get("sources", ())))})
+    fields["sources"] = list(map(log.to_source, fields.get("sources", ())))
+    return Message(**fields)
 
 
 @cache

@@ -84,7 +84,8 @@ class Roster:
             erased = tombstones.erased_until(sql, "person", people.values())
             if not locking.lock(sql, conversation):
                 id = locking.real_id(sql, conversation)
-                if tombstones.erased_until(sql, "conversation", [id]):
+                is_orphan = owner is not None and people[owner] in erased
+                if is_orphan or tombstones.erased_until(sql, "conversation", [id]):
                     return
             shelf = _create(sql, conversation, owner, title)
             known = members.of_shelf(sql, shelf.key, people.values())

@@ -148,7 +148,7 @@ class Backlog:
 
 def texts(sql: Sql, jobs: Sequence[Job]) -> dict[int, str]:
     """The text of each job that still exists, by digest."""
-    found = {}
+    found: dict[int, str] = {}
     for shelf in {job.shelf for job in jobs}:
         rows = sql.rows(
             """SELECT digest, COALESCE(u.text, substr(m.text, start + 1, stop - start))

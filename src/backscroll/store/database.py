@@ -77,7 +77,7 @@ class Database(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
-    def wipe(self) -> bool:
+    def wipe(self, *, wait: bool = True) -> bool:
         """Clear deleted words out of the database's files. False if some may remain."""
         return False
 

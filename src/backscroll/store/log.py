@@ -1,8 +1,8 @@
 """The message log."""
 
+import dataclasses
 import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from backscroll.errors import InputError, TooLargeError
@@ -46,8 +46,8 @@ def to_message(row: Row, conversation: str) -> Message:
 
 
 def to_source(fields: dict[str, Any]) -> Source:
-    span = fields.get("span")
-    return Source(**fields | {"span": span and tuple(span)})
+    source = Source(**fields)
+    return dataclasses.replace(source, span=source.span and (source.span[0], source.span[1]))
 
 
 def _to_row(m: Message) -> Row:
@@ -62,7 +62,7 @@ def _extra(message: Message) -> str | None:
     extra = {
         "mentions": message.mentions,
         "metadata": dict(message.metadata),
-        "sources": [asdict(source) for source in message.sources],
+        "sources": [dataclasses.asdict(source) for source in message.sources],
     }
     try:
         encoded = json.dumps({k: v for k, v in extra.items() if v}, allow_nan=False)

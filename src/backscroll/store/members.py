@@ -19,7 +19,7 @@ def of_shelf(sql: Sql, shelf: int, people: Collection[str] | None = None) -> dic
     query = f"""SELECT person, name, since, active FROM members WHERE shelf = :shelf
                 {"" if people is None else "AND person IN :people"} ORDER BY person"""
     rows = sql.rows(query, shelf=shelf, people=list(people or ()))
-    return {row[0]: Membership(*row[:3], bool(row[3])) for row in rows}
+    return {id: Membership(id, name, since, bool(active)) for id, name, since, active in rows}
 
 
 def save(sql: Sql, shelf: int, memberships: Sequence[Membership]) -> None:

@@ -58,7 +58,7 @@ def of_member(sql: Sql, person: str, ids: Collection[str] | None = None) -> list
 def refreshed(sql: Sql, stale: Collection[Shelf]) -> list[Shelf]:
     """The same shelves, at their latest revisions."""
     query = "SELECT key, revision FROM shelves WHERE key IN :keys"
-    latest = dict(sql.rows(query, keys=[shelf.key for shelf in stale]))
+    latest: dict[int, int] = dict(sql.rows(query, keys=[shelf.key for shelf in stale]))
     return [shelf._replace(revision=latest.get(shelf.key, shelf.revision)) for shelf in stale]
 
 

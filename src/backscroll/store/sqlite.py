@@ -1,6 +1,7 @@
 """The embedded store: one file, shared by any number of threads and processes."""
 
 import json
+import logging
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ import apsw
 
 from backscroll.errors import StoreError
 from backscroll.store.database import Database, Row, Sql
+
+logger = logging.getLogger(__name__)
 
 BUSY_SECONDS = 60
 WIPE_WAIT_MS = 1000  # a checkpoint stalls writers while it waits for a reader
@@ -133,13 +136,16 @@ class Sqlite(Database):
         with suppress(apsw.BusyError):
             sql.run("PRAGMA journal_mode = WAL")
 
-    def wipe(self) -> bool:
+    def wipe(self, *, wait: bool = True) -> bool:
         with self._writing, self.read() as sql:
-            sql.connection.set_busy_timeout(WIPE_WAIT_MS)
+            sql.connection.set_busy_timeout(WIPE_WAIT_MS if wait else 0)
             try:
-                return not sql.value("PRAGMA wal_checkpoint(TRUNCATE)")  # its first value: busy
+                is_busy = sql.value("PRAGMA wal_checkpoint(TRUNCATE)")
             finally:
                 sql.connection.set_busy_timeout(BUSY_SECONDS * 1000)
+        if is_busy and wait:
+            logger.warning("erased_words_still_in_files", extra={"reason": "a reader holds them"})
+        return not is_busy
 
     def size(self) -> int:
         with self.read() as sql:
