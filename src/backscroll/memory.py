@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property, partial
 from typing import IO, TYPE_CHECKING, Any, Self
@@ -24,7 +24,7 @@ from backscroll.embedders import Embedder, Encoder, Reranker, load_reranker
 from backscroll.errors import InputError, NotFoundError
 from backscroll.indexing import Indexer, IndexReport, Progress, Worker
 from backscroll.insights import Insights
-from backscroll.messages import Hit, Message, as_utc, checked_ids, checked_text, utc_now
+from backscroll.messages import Hit, Message, checked_ids, checked_text, utc_now, zoned
 from backscroll.recall import Filters, Recall
 from backscroll.settings import Settings, load_settings
 from backscroll.status import Status, read_status
@@ -53,14 +53,15 @@ class Memory:
         **settings: Any,
     ) -> None:
         self.settings: Settings = load_settings(db=db and os.fspath(db), **settings)
-        self.encoder = Encoder(self.settings, embedder)
+        self.encoder = Encoder(self.settings, embedder, on_usage=lambda n: self.counters.add(n))
         reranker = reranker or load_reranker(self.settings)
         self.db = open_database(self.settings.db, pool_size=self.settings.pool_size)
         self.counters = Counters(self.db)
         self.access = Access(self.db)
-        self.recall = Recall(self.db, self.encoder, self.settings, reranker)
         self.insights = Insights(self.db, self.access)
         self._indexer = Indexer(self.db, self.encoder, self.settings, self.insights.extract)
+        prepare = self._indexer.catch_up if self.settings.lazy else None
+        self.recall = Recall(self.db, self.encoder, self.settings, reranker, prepare=prepare)
         self._worker = Worker(self._indexer, self.counters, self.settings, self._chores())
         self._writer = Writer(self.db, wrote=self._worker.notice)
         self._reader = Reader(self.db, self.access)
@@ -83,7 +84,14 @@ class Memory:
     def documents(self) -> "Documents":
         from backscroll.documents import Documents
 
-        return Documents(self.db, self.access, self.recall, self._worker.notice, self.settings)
+        return Documents(
+            self.db,
+            self.access,
+            self.recall,
+            self._worker.notice,
+            self.settings,
+            indexer=self._indexer,
+        )
 
     @cached_property
     def attention(self) -> "Attention":
@@ -138,11 +146,17 @@ class Memory:
         everything: bool = False,
         limit: int = 10,
         now: datetime | None = None,
-        **filters: Any,
+        sender: str | Sequence[str] | None = None,
+        after: datetime | None = None,
+        before: datetime | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        having: str | Sequence[str] = (),
+        prefer: str | Sequence[str] = (),
     ) -> list[Hit]:
         """The messages that best match one query or several, best first.
 
-        Dates in a query count from `now`. `filters` are `sender`, `after`, `before`, `metadata`.
+        Dates in a query count from `now`. `having` keeps, and `prefer` lifts, the messages with
+        tags such as "phone", "place:Paris" or "sentiment:negative".
         """
         queries = [query] if isinstance(query, str) or not isinstance(query, Sequence) else query
         if not isinstance(limit, int) or limit < 0:
@@ -150,12 +164,20 @@ class Memory:
         scope = self.access.scope(
             conversation=conversation, conversations=conversations, user=user, everything=everything
         )
+        filters = Filters(
+            sender=sender,
+            after=after,
+            before=before,
+            metadata=metadata,
+            only=self.insights.matching(scope, having),
+            preferred=self.insights.matching(scope, prefer),
+        )
         return self.recall.search(
             [checked_text(each, "query") for each in queries],
             scope,
             limit=limit,
-            now=as_utc(now or utc_now()),
-            filters=Filters(**filters),
+            now=zoned(now or utc_now()),
+            filters=filters,
             asker=scope.reader,
         )
 
@@ -312,7 +334,10 @@ class Memory:
         with self.db.read() as sql:
             kinds = shelves.kinds(sql, keys, outdated=outdated)
         for key, kind in kinds.items():
-            (self._indexer if kind == "conversation" else self.documents).reanalyse(key)
+            if kind == "conversation":
+                self._indexer.reanalyse(key)
+            else:
+                self.documents.reanalyse([key])
 
     def _chores(self) -> list[Callable[[], object]]:
         upgrade = partial(self._reanalyse, outdated=True)
@@ -325,3 +350,5 @@ class Memory:
 
     def _evict(self, keys: Collection[int]) -> None:
         self.recall.cache.drop(keys)
+        if "attention" in vars(self):  # it has been loaded
+            self.attention.drop_caches()

@@ -148,6 +148,12 @@ def as_utc(moment: datetime) -> datetime:
         raise InputError(f"The time {moment} is outside the years 1 to 9999.") from None
 
 
+def zoned(moment: datetime) -> datetime:
+    """Like `as_utc`, but a zone is kept: it decides which day "yesterday" is."""
+    utc = as_utc(moment)
+    return moment if moment.tzinfo else utc
+
+
 def to_micros(moment: datetime) -> int:
     """The stores keep times as microseconds since 1970."""
     return (as_utc(moment) - _EPOCH) // _MICROSECOND

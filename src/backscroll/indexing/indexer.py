@@ -14,11 +14,9 @@ from backscroll.indexing.analysis import analyse
 from backscroll.indexing.embedding import embed
 from backscroll.messages import to_micros, utc_now
 from backscroll.settings import Settings
-from backscroll.store import Database, backlog, counters, log, models, shelves
+from backscroll.store import Database, backlog, log, models, shelves
 from backscroll.store.backlog import Backlog, Job, Unqueued
 from backscroll.store.shelves import Shelf
-from backscroll.text import tokens
-from backscroll.usage import usage_counters
 
 logger = logging.getLogger(__name__)
 
@@ -135,13 +133,10 @@ class Indexer:
         with self._holding(queue, jobs):
             made = embed(self._encoder, texts)
         vectors = made | known
-        read = sum(tokens.count(texts[digest]) for digest, vector in made.items() if vector)
         with self._db.write() as sql:
             done = queue.finish(sql, jobs, vectors)
             failed = [job for job in jobs if job.digest not in vectors]
             queue.put_off(sql, failed, now=_now(), delay=RETRY_MICROS)
-            model = self._encoder.model.partition("@")[0]  # prices go by name, whatever the host
-            counters.add(sql, usage_counters("embedding", model, read))
         self._extract({job.shelf for job in jobs}, len(jobs))
         stored = [job.digest for job in done if vectors[job.digest]]
         embedded = len(made.keys() & stored)
