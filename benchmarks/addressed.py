@@ -18,7 +18,7 @@ from backscroll import Memory, Message
 from backscroll.attention.addressed import WEIGHTS_FILE, AddressModel, names_nobody
 from backscroll.attention.names import Directory, Wording
 from backscroll.attention.signals import WINDOW, Scene
-from backscroll.attention.turns import Turn
+from backscroll.attention.turns import read_turns
 
 RIDGE = 1.0
 NEWTON_STEPS = 10
@@ -47,10 +47,10 @@ def labelled(log):
 
 def examples(log):
     """The names of the signals, a row of them for each pair, and whether the pair is true."""
-    turns = [Turn.of(message) for message, _ in log]
+    turns = read_turns([message for message, _ in log])
     rows, truths, names = [], [], []
     for at, others, answered in labelled(log):
-        scene = Scene(turns[at], turns[max(at - WINDOW, 0) : at], None)
+        scene = Scene(turns[at], turns[max(at - WINDOW, 0) : at])
         for person, signals in scene.signals(others).items():
             names, values = list(signals), np.array([*signals.values()], float)
             # One weight for all messages, and a correction for those that name nobody.

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Container, Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,14 +27,14 @@ class AddressModel:
     def shipped(cls) -> "AddressModel":
         return cls(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
 
-    def chances(self, scene: Scene, people: Container[str], *, is_free: bool) -> dict[str, float]:
+    def chances(self, scene: Scene, people: Set[str], *, is_free: bool) -> dict[str, float]:
         """How likely the message is meant for each of these people who spoke lately.
 
         A message is free if it names nobody.
         """
         chances = {p: self._probability(signals) for p, signals in scene.signals(people).items()}
         # The weights come from crowded channels, where the next line is seldom the answer.
-        if is_free and not scene.turn.to_all and (question := scene.open_question()):
+        if chances and is_free and not scene.turn.to_all and (question := scene.open_question()):
             asker, between = question
             if asker in chances:
                 least = POSSIBLE if between or scene.turn.asks else _NEXT_LINE

@@ -8,7 +8,7 @@ from backscroll.attention.addressed import LIKELY, POSSIBLE, SURE, AddressModel
 from backscroll.attention.causes import AT_ONCE, WEAK, Cause, Item, Priority, find_keyword, item
 from backscroll.attention.names import Directory, Use, Wording
 from backscroll.attention.signals import WINDOW, Scene
-from backscroll.attention.turns import Turn
+from backscroll.attention.turns import read_turns
 from backscroll.messages import Message, to_micros
 from backscroll.settings.preferences import Preferences
 from backscroll.store import Sql, log
@@ -97,18 +97,15 @@ class Audience:
     def assess(self, sql: Sql, messages: Sequence[Message]) -> Iterator[Assessed]:
         """Assess consecutive messages. Members to whom one means nothing are left out."""
         ordered = sorted(messages, key=lambda message: (message.sent_at, message.seq))
-        replied_to = log.by_id(sql, self.shelf, {m.reply_to for m in ordered if m.reply_to})
+        targets = log.by_id(sql, self.shelf, {m.reply_to for m in ordered if m.reply_to}).values()
         for thread in dict.fromkeys(message.thread for message in ordered):
             run = [message for message in ordered if thread in (None, message.thread)]
-            turns = [Turn.of(message) for message in self._before(sql, run[0], thread)]
-            for message in run:
-                turn = Turn.of(message)
-                if message.thread == thread:
-                    opens_thread = len(turns) == 1 and turns[0].message.id == thread
-                    root = turns[0].message if opens_thread else None
-                    target = replied_to.get(message.reply_to or "", root)
-                    yield message, self._assess(Scene(turn, turns[-WINDOW:], target))
-                turns.append(turn)
+            turns = read_turns([*self._before(sql, run[0], thread), *run], targets)
+            if len(turns) == len(run) + 1 and turns[0].message.id == thread:
+                turns[1].replied_to = turns[1].replied_to or turns[0].message  # the thread's root
+            for at in range(len(turns) - len(run), len(turns)):
+                if (message := turns[at].message).thread == thread:
+                    yield message, self._assess(Scene(turns[at], turns[max(at - WINDOW, 0) : at]))
 
     def _before(self, sql: Sql, message: Message, thread: str | None) -> list[Message]:
         earlier = log.latest(sql, self.shelf, limit=WINDOW, before=message, thread=thread)
@@ -141,7 +138,7 @@ class Audience:
         """Certain signs first. `chance` is the model's, which knows only who spoke lately."""
         if use and use >= Use.CALLED:
             return Cause.MENTION, 1.0
-        if scene.replied_to and scene.replied_to.sender == person:
+        if scene.turn.replied_to and scene.turn.replied_to.sender == person:
             return (Cause.MENTION if use else Cause.REPLY), 1.0
         if use:
             is_also_a_word = scene.is_common(self._members[person].name or person)

@@ -2,15 +2,15 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import timedelta
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import groupby
 
-from backscroll.attention.names import Directory, Use, bare
+from backscroll.attention.names import Use, bare
 from backscroll.attention.turns import Turn
-from backscroll.messages import Message
 
 WINDOW = 100  # how many earlier messages count
 
@@ -26,7 +26,7 @@ class _Said:
 
     turn: Turn
     back: int  # 1 for the message just before
-    to: set[str]
+    to: Set[str]
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class _Speaker:
         return next((said for said in self.said if person in said.to), None)
 
     @property
-    def partners(self) -> set[str]:
+    def partners(self) -> Set[str]:
         return next((said.to for said in self.said if said.to), set())
 
     def terms(self, turns: int) -> frozenset[str]:
@@ -48,29 +48,33 @@ class _Speaker:
 class Scene:
     """One message against those before it, which come oldest first."""
 
-    def __init__(self, turn: Turn, earlier: Sequence[Turn], replied_to: Message | None) -> None:
+    def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
         self.turn, self._sender, self._earlier = turn, turn.message.sender, earlier
-        self.replied_to = replied_to
-        self._directory = Directory({(t.message.sender, t.message.name) for t in earlier})
-        self._authors = {t.message.id: t.message.sender for t in earlier}
-        if replied_to:
-            self._authors[replied_to.id] = replied_to.sender
-        self._speakers: dict[str, _Speaker] = defaultdict(_Speaker)
-        self._said = [
-            _Said(past, back, self._addressees(past))
-            for back, past in enumerate(reversed(earlier), 1)
-        ]
-        for said in self._said:
-            self._speakers[said.turn.message.sender].said.append(said)
-            for person in said.to:
-                self._speakers[person].heard.append(said)
-        self._me = self._speakers.pop(self._sender, _Speaker())
-        self._uses = self._directory.find(turn.wording)
+        self._present = {past.message.sender for past in earlier} | {self._sender}
         self.named = self._addressees(turn)
-        self._edges = [bare(word) for word in (*turn.wording.words[:1], *turn.wording.words[-1:])]
-        counts = Counter(term for past in earlier for term in past.terms & turn.terms)
-        self._rarity = {term: 1 / math.sqrt(count) for term, count in counts.items()}
-        self._common = self._of_message()
+
+    @cached_property
+    def _said(self) -> list[_Said]:
+        latest_first = enumerate(reversed(self._earlier), 1)
+        return [_Said(past, back, self._addressees(past)) for back, past in latest_first]
+
+    @cached_property
+    def _speakers(self) -> dict[str, _Speaker]:
+        speakers: dict[str, _Speaker] = defaultdict(_Speaker)
+        for said in self._said:
+            speakers[said.turn.message.sender].said.append(said)
+            for person in said.to:
+                speakers[person].heard.append(said)
+        return speakers
+
+    @cached_property
+    def _me(self) -> _Speaker:
+        return self._speakers[self._sender]
+
+    @cached_property
+    def _rarity(self) -> dict[str, float]:
+        counts = Counter(term for past in self._earlier for term in past.terms & self.turn.terms)
+        return {term: 1 / math.sqrt(count) for term, count in counts.items()}
 
     def open_question(self) -> tuple[str, int] | None:
         """In a calm conversation, who asked last, and how many others' messages followed."""
@@ -92,26 +96,33 @@ class Scene:
         word = name.casefold()
         return len({t.message.sender for t in self._earlier if word in t.wording.words[1:]}) > 1
 
-    def signals(self, people: Container[str]) -> dict[str, Signals]:
+    def signals(self, people: Set[str]) -> dict[str, Signals]:
         """The signals for those of these people who spoke in the window."""
-        speakers = [(person, them) for person, them in self._speakers.items() if them.said]
-        speakers.sort(key=lambda pair: pair[1].said[0].back)
+        if people.isdisjoint(self._present):
+            return {}
+        senders = (said.turn.message.sender for said in self._said)
+        others = dict.fromkeys(sender for sender in senders if sender != self._sender)
+        common = self._of_message()
         return {
-            person: self._common
-            | self._of_name(person, them)
-            | self._of_last_turn(them, rank)
-            | self._of_exchange(person, them)
-            | self._of_words(them)
-            for rank, (person, them) in enumerate(speakers)
+            person: common | self._of_person(person, rank)
+            for rank, person in enumerate(others)
             if person in people
         }
 
-    def _addressees(self, turn: Turn) -> set[str]:
-        message = turn.message
-        people = {*self._directory.find(turn.wording), *message.mentions}
-        if message.reply_to in self._authors:
-            people.add(self._authors[message.reply_to])
-        return people - {message.sender}
+    def _addressees(self, turn: Turn) -> Set[str]:
+        """The name of someone who speaks only later must not count."""
+        if not (turn.uses or turn.declared):
+            return frozenset()
+        return (self._present.intersection(turn.uses) | turn.declared) - {turn.message.sender}
+
+    def _of_person(self, person: str, rank: int) -> Signals:
+        them = self._speakers[person]
+        return {
+            **self._of_name(person, them),
+            **self._of_last_turn(them, rank),
+            **self._of_exchange(person, them),
+            **self._of_words(them),
+        }
 
     def _of_message(self) -> Signals:
         me = self._me
@@ -127,7 +138,7 @@ class Scene:
         }
 
     def _of_name(self, person: str, them: _Speaker) -> Signals:
-        use = self._uses.get(person, Use.NONE)
+        use = self.turn.uses.get(person, Use.NONE)
         return {
             "named": person in self.named,
             "name_first": use >= Use.FIRST,
@@ -139,10 +150,10 @@ class Scene:
 
     def _nearly(self, name: str) -> bool:
         """Whether the message starts or ends with this name, shortened or mistyped."""
-        name = bare(name)
+        name, words = bare(name), self.turn.wording.words
         return any(
             name.startswith(word) or SequenceMatcher(None, word, name).ratio() >= 0.8
-            for word in self._edges
+            for word in map(bare, (*words[:1], *words[-1:]))
             if len(word) >= 3 and word[0] == name[:1]
         )
 

@@ -1,11 +1,12 @@
 """One message as a turn in a conversation: its words, and whether it asks or responds."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import regex
 
-from backscroll.attention.names import Wording
+from backscroll.attention.names import Directory, Wording
 from backscroll.messages import Message
 from backscroll.text.terms import terms
 
@@ -22,24 +23,28 @@ _RESPONSE = regex.compile(
 )
 
 
-@dataclass(slots=True)
 class Turn:
-    """A message, read once for all the windows that it is part of."""
+    """A message, read once for all the windows that it is part of, and only as far as needed."""
 
-    message: Message
-    wording: Wording
-    terms: frozenset[str]
-    asks: bool
-    to_all: bool
-
-    @classmethod
-    def of(cls, message: Message) -> "Turn":
+    def __init__(self, message: Message, directory: Directory, replied_to: Message | None) -> None:
+        self.message, self.replied_to = message, replied_to
         text = message.text
-        if len(text) > 2 * _ENDS:
-            text = f"{text[:_ENDS]} {text[-_ENDS:]}"
-        wording = Wording(text)
-        asks, to_all = (bool(pattern.search(wording.text)) for pattern in (_QUESTION, _TO_ALL))
-        return cls(message, wording, frozenset(terms(text)), asks, to_all)
+        self._text = text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]} {text[-_ENDS:]}"
+        self.wording = Wording(self._text)
+        self.uses = directory.find(self.wording)
+        self.declared = {*message.mentions, *([replied_to.sender] if replied_to else [])}
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self._text))
+
+    @cached_property
+    def asks(self) -> bool:
+        return bool(_QUESTION.search(self.wording.text))
+
+    @cached_property
+    def to_all(self) -> bool:
+        return bool(_TO_ALL.search(self.wording.text))
 
     @property
     def manner(self) -> dict[str, float]:
@@ -58,3 +63,10 @@ class Turn:
     @property
     def is_command(self) -> bool:
         return self.wording.text.startswith(("!", "/"))
+
+
+def read_turns(messages: Sequence[Message], older: Iterable[Message] = ()) -> list[Turn]:
+    """`older` holds what they reply to from before the first of them."""
+    directory = Directory({(message.sender, message.name) for message in messages})
+    by_id: dict[str | None, Message] = {message.id: message for message in (*older, *messages)}
+    return [Turn(message, directory, by_id.get(message.reply_to)) for message in messages]
