@@ -9,6 +9,9 @@ from backscroll.store import aliases, counters, log, shelves
 from backscroll.store.database import Database, Sql
 from backscroll.store.shelves import Shelf
 
+# Neither imported nor restored from a backup
+LIVE = "NOT imported AND seq > (SELECT last_restored FROM shelves WHERE key = :shelf)"
+
 
 class Backlog(NamedTuple):
     shelf: int
@@ -123,7 +126,7 @@ class Cursors:
 
     def read(self, shelf: Shelf, *, after: int) -> list[Message]:
         """A page of live messages, in order of arrival."""
-        rest = "AND seq > :after AND NOT imported ORDER BY seq LIMIT :limit"
+        rest = f"AND seq > :after AND {LIVE} ORDER BY seq LIMIT :limit"
         with self._db.read() as sql:
             return log.select(sql, shelf, rest, after=after, limit=log.PAGE)
 
@@ -152,7 +155,7 @@ def heads(sql: Sql, conversations: Collection[str]) -> dict[str, int]:
 
 def arrivals(sql: Sql, conversation: str, after: int, up_to: int) -> tuple[int, Message | None]:
     """How many live messages came between two positions, and the last of them."""
-    span = "AND seq > :after AND seq <= :up_to AND NOT imported"
+    span = f"AND seq > :after AND seq <= :up_to AND {LIVE}"
     for shelf in shelves.find(sql, "conversation", [conversation]):
         query = f"SELECT count(*), max(seq) FROM messages WHERE shelf = :shelf {span}"
         count, last = sql.rows(query, shelf=shelf.key, after=after, up_to=up_to)[0]

@@ -5,7 +5,7 @@ CREATE TABLE cursors (
     reader TEXT NOT NULL,
     position BIGINT NOT NULL,
     PRIMARY KEY (shelf, loop, reader)
-);
+) /* clustered */;
 
 -- Who is running a loop in a conversation, and when it asked to run again.
 CREATE TABLE leases (
@@ -15,4 +15,4 @@ CREATE TABLE leases (
     expires_at BIGINT NOT NULL,
     wake_at BIGINT,
     PRIMARY KEY (shelf, loop)
-);
+) /* clustered */;

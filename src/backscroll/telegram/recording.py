@@ -1,0 +1,217 @@
+"""Telegram's messages into the log, under the ids that an export of the chat would give them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from aiogram import types
+
+from backscroll.importers.telegram_ids import (
+    NUMBER,
+    conversation_id,
+    message_id,
+    person_id,
+    topic_id,
+)
+from backscroll.memory import Memory
+from backscroll.messages import Message, clean
+from backscroll.store import telegram
+from backscroll.telegram.chats import Chats
+
+# Metadata keys
+CHAT = "telegram_chat"  # the chat whose count the message's number belongs to
+AUTHOR = "telegram_author"  # since the sender may be linked to another id
+TOPIC = "telegram_topic"
+FILE = "telegram_file"
+
+
+class Recorder:
+    """`name` is the sender id of the bot's own messages."""
+
+    def __init__(self, memory: Memory, name: str) -> None:
+        self._memory, self.name, self._chats = memory, name, Chats(memory)
+
+    def received(self, message: types.Message, me: types.User) -> Message | None:
+        """Store a message or its edit. Commands and wordless messages are not kept."""
+        self._chats.enter(message)
+        self._note_people(message)
+        if is_command(message) or not (words(message) or message.document or message.edit_date):
+            return None
+        return self._store(message, self._incoming(message, me))
+
+    def sent(self, message: types.Message, like: Message | None = None) -> Message | None:
+        """Store what the bot sent. `like` gives the author, words and sources of a reply."""
+        if not words(message):
+            return None
+        self._chats.enter(message)
+        like = like or Message(
+            text=words(message),
+            conversation=conversation_id(message.chat.id),
+            sender=self.name,
+            role="assistant",
+            reply_to=self._answered(message),
+        )
+        return self._store(message, like)
+
+    def find(self, message: types.Message) -> Message | None:
+        """The stored form of a message that is being replied to."""
+        return _match(message, self._same_second(message), loosely=True)
+
+    def _store(self, message: types.Message, like: Message) -> Message | None:
+        peers = self._same_second(message)
+        stored = _match(message, peers, loosely=bool(message.edit_date))
+        if stored is None:
+            new = _placed(like, message, peers)
+            if not (new.text and self._memory.add_many([new]).added):  # erased ones stay so
+                return None
+            return self._memory.get(new.id, conversation=new.conversation)
+        if not _is_newer(message, stored):
+            return stored
+        return self._memory.edit(
+            stored.id,
+            conversation=stored.conversation,
+            text=like.text,
+            edited_at=_edited_at(message),
+        )
+
+    def _same_second(self, message: types.Message) -> list[Message]:
+        shelf = self._memory.access.shelf(conversation_id(message.chat.id))
+        if shelf is None:
+            return []
+        with self._memory.db.read() as sql:
+            peers = telegram.sent_at(sql, shelf, message.date)
+        return [peer for peer in peers if peer.id.startswith(_id_stem(message))]
+
+    def _incoming(self, message: types.Message, me: types.User) -> Message:
+        document = message.document
+        file = {"id": document.file_id, "name": document.file_name or "file"} if document else {}
+        return Message(
+            text=words(message) or (f"[{file['name']}]" if file else ""),
+            conversation=conversation_id(message.chat.id),
+            sender=person_id(author(message).id),
+            name=author(message).full_name,
+            reply_to=self._answered(message),
+            mentions=self._mentions(message, me),
+            metadata={FILE: file} if file else {},
+        )
+
+    def _answered(self, message: types.Message) -> str | None:
+        original = replied_to(message)
+        stored = original and self.find(original)
+        return stored.id if stored else None
+
+    def _mentions(self, message: types.Message, me: types.User) -> list[str]:
+        entities = message.entities or message.caption_entities or ()
+        usernames = {
+            entity.extract_from(words(message))[1:].lower()
+            for entity in entities
+            if entity.type == "mention"
+        }
+        users = {entity.user.id for entity in entities if entity.user}
+        with self._memory.db.read() as sql:
+            people = [*telegram.people_called(sql, usernames).values()]
+        people += map(person_id, sorted(users - {me.id}))
+        original = replied_to(message)
+        answers_notice = original and author(original).id == me.id and not self.find(original)
+        if answers_notice or me.id in users or (me.username or "").lower() in usernames:
+            people.append(self.name)
+        return people
+
+    def _note_people(self, message: types.Message) -> None:
+        chat, sender = message.chat.id, message.from_user
+        if sender and not message.sender_chat and not message.edit_date:
+            self._note_person(chat, sender)
+        for user in message.new_chat_members or ():
+            self._note_person(chat, user)
+        if message.left_chat_member:
+            self._chats.set_present(chat, message.left_chat_member.id, False)
+
+    def _note_person(self, chat: int, user: types.User) -> None:
+        if user.is_bot:
+            return
+        self._chats.set_present(chat, user.id, True)
+        if username := (user.username or "").lower():
+            person = self._memory.access.person(person_id(user.id))
+            with self._memory.db.read() as sql:
+                if telegram.people_called(sql, [username]).get(username) == person:
+                    return
+            with self._memory.db.write() as sql:
+                telegram.save_username(sql, username, person)
+
+
+def author(message: types.Message) -> types.User | types.Chat:
+    """Channels and anonymous admins write as a chat, behind a user that they all share."""
+    return message.sender_chat or message.from_user or message.chat
+
+
+def words(message: types.Message) -> str:
+    if poll := message.poll:
+        return "\n".join([poll.question, *(option.text for option in poll.options)])
+    return message.text or message.caption or ""
+
+
+def topic(message: types.Message) -> int | None:
+    """Outside forums, `message_thread_id` only names a chain of replies."""
+    return message.message_thread_id if message.is_topic_message else None
+
+
+def replied_to(message: types.Message) -> types.Message | None:
+    """In a forum, every message passes for a reply to the one that opened its topic."""
+    original = message.reply_to_message
+    return None if original is None or original.forum_topic_created else original
+
+
+def is_command(message: types.Message) -> bool:
+    entities = message.entities or ()
+    return any(entity.type == "bot_command" and entity.offset == 0 for entity in entities)
+
+
+def _match(message: types.Message, peers: Sequence[Message], *, loosely: bool) -> Message | None:
+    """Among one sender's messages of one second. An export may number them differently."""
+    imported = [peer for peer in peers if CHAT not in peer.metadata]
+    numbered = [peer for peer in peers if peer.metadata.get(NUMBER) == message.message_id]
+    same_words = [peer for peer in peers if peer.text == clean(words(message))]
+    candidates = [
+        *(peer for peer in numbered if peer.metadata.get(CHAT) == message.chat.id),
+        *(peer for peer in imported if peer in numbered and peer in same_words),
+        *(peer for peer in imported if peer in same_words),
+        *(peer for peer in imported if peer in numbered and (loosely or peer.edited_at)),
+        *(imported if loosely and len(imported) == 1 else ()),
+    ]
+    if message.message_id == 0:  # Telegram has not numbered it yet
+        candidates = same_words
+    return candidates[0] if candidates else None
+
+
+def _placed(like: Message, message: types.Message, peers: Sequence[Message]) -> Message:
+    number = topic(message)
+    place = {NUMBER: message.message_id, CHAT: message.chat.id, AUTHOR: author(message).id}
+    return replace(
+        like,
+        id=_id_stem(message) + _ordinal(message, peers),
+        sent_at=message.date,
+        edited_at=_edited_at(message),
+        thread=topic_id(number) if number else None,
+        metadata={**like.metadata, **place, **({TOPIC: number} if number else {})},
+        imported=bool(message.edit_date),  # known only by its edit: too late to answer
+    )
+
+
+def _id_stem(message: types.Message) -> str:
+    return message_id(int(message.date.timestamp()), author(message).id, 0).removesuffix("0")
+
+
+def _ordinal(message: types.Message, peers: Sequence[Message]) -> str:
+    if not words(message):  # an export does not count files without a caption
+        return f"file{message.message_id}"
+    endings = (peer.id.rpartition(":")[2] for peer in peers)
+    return str(max((int(ending) for ending in endings if ending.isdigit()), default=-1) + 1)
+
+
+def _edited_at(message: types.Message) -> datetime | None:
+    return datetime.fromtimestamp(message.edit_date, UTC) if message.edit_date else None
+
+
+def _is_newer(message: types.Message, stored: Message) -> bool:
+    edited_at = _edited_at(message)
+    return edited_at is not None and edited_at >= (stored.edited_at or stored.sent_at)
