@@ -2,7 +2,6 @@
 
 import builtins
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -24,7 +23,7 @@ from backscroll.documents.records import Outcome
 from backscroll.documents.search import PassageSearch, Request
 from backscroll.documents.shelving import Shelving, Wrote, export, missing
 from backscroll.embedders import Encoder
-from backscroll.errors import EmbedderError, InputError, NotFoundError
+from backscroll.errors import InputError, NotFoundError
 from backscroll.indexing import Indexer, Progress
 from backscroll.messages import (
     Message,
@@ -41,7 +40,7 @@ from backscroll.store import Database, Sql, documents, log, shelves
 from backscroll.text.smalltalk import is_small_talk
 
 _HISTORY = 12  # messages read from a conversation
-_WORDLESS = 80  # characters; a reply this short that cites is only a pointer to its passages
+_WORDLESS = 120  # characters; a reply this short that cites is only a pointer to its passages
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -55,15 +54,13 @@ class Documents:
         wrote: Wrote,
         settings: Settings,
         *,
-        encoder: Encoder | None = None,
-        indexer: Indexer | None = None,
+        encoder: Encoder,
+        indexer: Indexer,
     ) -> None:
-        encoder = encoder or (getattr(recall, "encoder", None) or recall._encoder)
         self._db, self._access = db, access
         self._shelving = Shelving(db, recall, wrote)
         self._search = PassageSearch(db, recall, encoder, settings)
-        self._indexer = indexer or Indexer(db, encoder, settings, lambda *_: None)
-        self._lazy = settings.lazy
+        self._indexer = indexer
 
     def add(self, document: Document, *, collection: str = DEFAULT_COLLECTION) -> Outcome:
         """Add a document, or replace the one with its id. Keywords find it at once."""
@@ -117,7 +114,7 @@ class Documents:
 
     def index(self, collection: str = DEFAULT_COLLECTION, progress: Progress | None = None) -> None:
         """Embed one collection now, ahead of whatever else is waiting."""
-        self._index(self._collections(collection), progress)
+        self._indexer.index([s.key for s in self._collections(collection).shelves], progress)
 
     def get(self, id: str, *, collection: str = DEFAULT_COLLECTION) -> Document:
         scope = self._collections(collection)
@@ -184,9 +181,6 @@ class Documents:
             now=now or utc_now(),
             relevant_only=relevant_only,
         )
-        if self._lazy:
-            with suppress(EmbedderError):  # keywords still work
-                self._index(scope)
         return self._search.run(scope, request)
 
     def turn(self, query: str, history: History = ()) -> TurnType:
@@ -227,9 +221,6 @@ class Documents:
 
     def _collections(self, ids: str | Sequence[str]) -> Scope:
         return self._access.collections([ids] if isinstance(ids, str) else ids)
-
-    def _index(self, scope: Scope, progress: Progress | None = None) -> None:
-        self._indexer.index([shelf.key for shelf in scope.shelves], progress)
 
     def _covers(self, collection: str) -> builtins.list[documents.Cover]:
         scope = self._collections(collection)

@@ -1,26 +1,19 @@
 """Scoring document search on labelled dialogues: `passages.jsonl` and `turns.jsonl`."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import log2
 from pathlib import Path
 from statistics import fmean, median
 from time import perf_counter
-from typing import TypeVar
-
-from pydantic import BaseModel, ConfigDict, ValidationError
 
 from backscroll.documents import DEFAULT_COLLECTION, Document, Passage, Section
 from backscroll.errors import InputError
+from backscroll.evaluation.lines import Line, read_lines
 from backscroll.memory import Memory
-from backscroll.text.decoding import open_text
 
 
-class _Line(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, protected_namespaces=())
-
-
-class LabelledPassage(_Line):
+class LabelledPassage(Line):
     collection: str = DEFAULT_COLLECTION
     document: str
     id: str
@@ -28,12 +21,12 @@ class LabelledPassage(_Line):
     text: str
 
 
-class Said(_Line):
+class Said(Line):
     role: str
     text: str
 
 
-class LabelledTurn(_Line):
+class LabelledTurn(Line):
     collection: str = DEFAULT_COLLECTION
     dialogue: str = ""
     history: list[Said] = []
@@ -56,7 +49,6 @@ class DocumentScores:
 
 
 Search = Callable[[LabelledTurn], Sequence[Passage]]
-_Parsed = TypeVar("_Parsed", bound=_Line)
 
 
 def is_document_set(folder: Path) -> bool:
@@ -64,7 +56,7 @@ def is_document_set(folder: Path) -> bool:
 
 
 def read_turns(folder: Path) -> list[LabelledTurn]:
-    turns = list(_lines(folder / "turns.jsonl", LabelledTurn))
+    turns = list(read_lines(folder / "turns.jsonl", LabelledTurn))
     if not any(turn.relevant for turn in turns):
         raise InputError(f"No turn in {folder / 'turns.jsonl'} names a `relevant` passage.")
     return turns
@@ -73,7 +65,7 @@ def read_turns(folder: Path) -> list[LabelledTurn]:
 def load(memory: Memory, folder: Path) -> None:
     """Add a set's passages, each as a section of its document. Embedding is left to the caller."""
     collections: dict[str, dict[str, list[LabelledPassage]]] = {}
-    for each in _lines(folder / "passages.jsonl", LabelledPassage):
+    for each in read_lines(folder / "passages.jsonl", LabelledPassage):
         collections.setdefault(each.collection, {}).setdefault(each.document, []).append(each)
     for collection, documents in collections.items():
         memory.documents.add_many(map(_document, documents.values()), collection=collection)
@@ -128,18 +120,3 @@ def _document(passages: Sequence[LabelledPassage]) -> Document:
         title=passages[0].title or "",
         sections=[Section(id=each.id, text=each.text) for each in passages],
     )
-
-
-def _lines(file: Path, shape: type[_Parsed]) -> Iterator[_Parsed]:
-    number = 0
-    try:
-        with file.open("rb") as binary, open_text(binary) as lines:
-            for number, line in enumerate(lines, start=1):  # noqa: B007 (named in the error)
-                if line.strip():
-                    yield shape.model_validate_json(line)
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        problem = ": ".join([*map(str, first["loc"]), first["msg"]])
-        raise InputError(f"{file}, line {number}: {problem}.") from None

@@ -10,7 +10,7 @@ class DocumentSettings(BaseModel):
     drill_down_chunks: int = Field(default=8, ge=1, description="Passages for a drill-down.")
     comparison_chunks: int = Field(default=12, ge=1, description="Passages for a comparison.")
     chunks_per_document: int = Field(
-        default=8, ge=1, description="Most passages from one document. The classic value is 3."
+        default=10, ge=1, description="Most passages from one document. The classic value is 3."
     )
     document_fusion: Literal["weighted", "rrf"] = Field(
         default="weighted",
@@ -35,5 +35,5 @@ class DocumentSettings(BaseModel):
         ge=-1,
         le=1,
         description="The cosine at which a passage is relevant without sharing the question's "
-        "words. It suits the default embedder.",
+        "words. Each shared word lowers it. It suits the default embedder.",
     )

@@ -25,7 +25,7 @@ def read(data: bytes) -> Outline:
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
             pages, bookmarks = _pages(pdf), _bookmarks(pdf)
-            title = pdf.get_metadata_value("Title").strip()
+            title, date = (pdf.get_metadata_value(key).strip() for key in ("Title", "CreationDate"))
     except (pdfium.PdfiumError, UnicodeError) as error:
         if getattr(error, "err_code", None) in _LOCKED:
             raise InputError("It is encrypted: save a copy without the password.") from error
@@ -35,6 +35,7 @@ def read(data: bytes) -> Outline:
         raise InputError("It has no text and may be scanned: run OCR on it first (ocrmypdf).")
     outline = Outline()
     outline.title = "" if _FILE_NAME.search(title) else title
+    outline.set_date(date.removeprefix("D:")[:8])
     for index, lines in enumerate(pages):
         outline.page(index + 1)
         _add_page(outline, lines, bookmarks[index])

@@ -25,4 +25,4 @@ def decoded(data: bytes) -> str:
     text = open_text(BytesIO(data)).read()
     if text.count("\0") > len(text) / 100:
         raise InputError("It is not text: check that its name ends as its format's should.")
-    return re.sub(r"\r\n?", "\n", text)
+    return text
