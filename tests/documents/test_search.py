@@ -55,6 +55,9 @@ def test_key_claims_stay_on_the_document_just_cited(patents):
 def test_key_claims_stay_on_topic_without_citations(patents):
     found = patents.documents.search("What are the key claims?", history=ABOUT_DLB)
     assert found[0].document_id == "dlb"
+    history = said("How is a heat pump defrosted?", "It reverses the refrigerant flow.")
+    found = patents.documents.search("What are the key claims?", history=history)
+    assert places(found)[0] == "pump/claims"
 
 
 def test_an_announced_switch_is_clean(patents):
@@ -105,7 +108,9 @@ def test_keywords_follow_the_history_before_anything_is_embedded(memory):
 
 def test_a_new_document_does_not_sink_among_embedded_ones(patents):
     patents.documents.add(document("fan", "Ceiling fan", power="The fan draws little power."))
-    assert places(patents.documents.search("power of the ceiling fan"))[0] == "fan/power"
+    for relevant_only in (False, True):
+        found = patents.documents.search("power use of a ceiling fan", relevant_only=relevant_only)
+        assert places(found)[0] == "fan/power"
 
 
 def test_search_goes_on_when_the_embedder_is_down(tmp_path):

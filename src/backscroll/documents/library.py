@@ -22,7 +22,6 @@ from backscroll.documents.model import (
 from backscroll.documents.records import Outcome
 from backscroll.documents.search import PassageSearch, Request
 from backscroll.documents.shelving import Shelving, Wrote, export, missing
-from backscroll.embedders import Encoder
 from backscroll.errors import InputError, NotFoundError
 from backscroll.indexing import Indexer, Progress
 from backscroll.messages import (
@@ -54,12 +53,11 @@ class Documents:
         wrote: Wrote,
         settings: Settings,
         *,
-        encoder: Encoder,
         indexer: Indexer,
     ) -> None:
         self._db, self._access = db, access
         self._shelving = Shelving(db, recall, wrote)
-        self._search = PassageSearch(db, recall, encoder, settings)
+        self._search = PassageSearch(db, recall, settings)
         self._indexer = indexer
 
     def add(self, document: Document, *, collection: str = DEFAULT_COLLECTION) -> Outcome:

@@ -46,6 +46,8 @@ class Scores:
         self.parts = self._weighted() if settings.document_fusion == "weighted" else self._rrf()
         self.total: Floats = np.sum(list(self.parts.values()), axis=0)
         self._boost(now)
+        if not self._dialogue.subject:
+            self._stay_on_the_document()
         self.total[~(self._relevant() if relevant_only else self._matched())] = -np.inf
         self._bring_both_sides()
 
@@ -74,9 +76,17 @@ class Scores:
             dates = self._evidence.view.sent_at
             days = np.where(dates == UNDATED, 0, np.maximum(to_micros(now) - dates, 0) / _DAY)
             self._add("age", gain * (0.5 ** (days / half_life) - 1) / 2)
-        if not self._dialogue.subject and settings.citation_boost:
-            # Such a question fits any document, so its words must not lead away from this one.
-            self._add("in_hand", favoured.in_hand * np.ptp(self.total))
+
+    def _stay_on_the_document(self) -> None:
+        """A question without a subject fits any document, so its words only choose within one."""
+        view, coverage = self._evidence.view, self._evidence.question.coverage
+        in_hand, lead = self._favoured.in_hand, np.ptp(self.total)
+        if in_hand.any() and self._settings.citation_boost:
+            self._add("in_hand", in_hand * (1 + coverage) * lead)
+        elif self._dialogue.exchanges:
+            best = self.total.argmax()
+            discussed = (view.item == view.item[best]) & (view.shelf == view.shelf[best])
+            self._add("in_hand", discussed * coverage * lead)
 
     def _bring_both_sides(self) -> None:
         """Lift each side's best chunks to the top, so that the stronger cannot crowd one out."""

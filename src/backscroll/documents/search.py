@@ -14,7 +14,6 @@ from backscroll.documents.dialogue import Dialogue
 from backscroll.documents.model import Passage
 from backscroll.documents.scoring import Favoured, Scores
 from backscroll.documents.signals import Evidence
-from backscroll.embedders import Encoder
 from backscroll.messages import Source
 from backscroll.recall import Recall
 from backscroll.recall.arrays import Mask, top
@@ -51,10 +50,10 @@ class _Winner:
 
 
 class PassageSearch:
-    def __init__(self, db: Database, recall: Recall, encoder: Encoder, settings: Settings) -> None:
+    def __init__(self, db: Database, recall: Recall, settings: Settings) -> None:
         self._db, self._recall, self._settings = db, recall, settings
         # A dialogue's earlier turns come back with every question.
-        self._embed = lru_cache(maxsize=1024)(encoder.query)
+        self._embed = lru_cache(maxsize=1024)(recall.encoder.query)
 
     def run(self, scope: Scope, request: Request) -> list[Passage]:
         if not (view := self._recall.cache.view(scope.shelves)).size:

@@ -29,7 +29,7 @@ class Said(Line):
 class LabelledTurn(Line):
     collection: str = DEFAULT_COLLECTION
     dialogue: str = ""
-    history: list[Said] = []
+    history: tuple[Said, ...] = ()
     question: str
     relevant: list[str]  # passage ids; a turn without any is not scored
     model_rewrite: str | None = None
