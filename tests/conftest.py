@@ -34,10 +34,15 @@ def _empty_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("BACKSCROLL_DB", str(tmp_path / "default.db"))
 
 
+def require(present, remedy):
+    """Skip a test that needs a missing program. CI has them all, and skips nothing."""
+    if not present:
+        (pytest.fail if os.environ.get("BACKSCROLL_TEST_EVERYTHING") else pytest.skip)(remedy)
+
+
 @contextmanager
 def new_postgres_database():
-    if not POSTGRES:
-        pytest.skip("set BACKSCROLL_TEST_POSTGRES to test on Postgres")
+    require(POSTGRES, "set BACKSCROLL_TEST_POSTGRES to test on Postgres")
     import psycopg
 
     name = f"backscroll_test_{uuid.uuid4().hex}"

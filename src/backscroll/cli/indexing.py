@@ -54,9 +54,8 @@ def _show(report: IndexReport, as_json: bool) -> None:
     if as_json:
         return print_json(report)
     skipped = f", {report.skipped:,} blank or rejected" if report.skipped else ""
-    return say(
-        f"{report.embedded:,} embedded, {report.reused:,} reused{skipped}, in {report.seconds:.1f} s."
-    )
+    counts = f"{report.embedded:,} embedded, {report.reused:,} reused{skipped}"
+    return say(f"{counts}, in {report.seconds:.1f} s.")
 
 
 COMMANDS = {"rebuild": rebuild, "worker": worker}

@@ -46,7 +46,7 @@ def _show_counts(state: Status) -> None:
         "Stored": ", ".join(stored),
         "Embedder": state.embedder,
         "Index": index + (f", {state.skipped:,} blank or rejected" if state.skipped else ""),
-        "Worker": f"{count(counter('worker.cycles'), 'cycle')}, {counter('worker.units'):,} indexed",
+        "Worker": f"{count(counter('worker.cycles'), 'cycle')}, {counter('worker.units'):,} texts",
     }
     if counter("rooms.events"):
         lines["Rooms"] = (

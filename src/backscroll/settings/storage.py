@@ -11,7 +11,7 @@ class StorageSettings(BaseModel):
         default_factory=lambda: str(user_data_path("backscroll") / "backscroll.db"),
         min_length=1,
         repr=False,  # a URL can hold a password
-        description="A SQLite file or a `postgresql://` URL. By default a file in your data folder.",
+        description="A SQLite file or a `postgresql://` URL. By default in your data folder.",
     )
     pool_size: int = Field(
         default=8, ge=2, description="Most Postgres connections a process opens."

@@ -12,7 +12,8 @@ def conversations(sql: Sql, shelves: Sequence[Shelf]) -> list[Row]:
     for shelf in shelves:
         by_since.setdefault(shelf.since, []).append(shelf.key)
     visible = "FROM messages WHERE shelf = key AND sent_at >= :since"
-    query = f"""SELECT id, title, owner, (SELECT count(*) {visible}), (SELECT max(sent_at) {visible})
+    query = f"""SELECT id, title, owner,
+                       (SELECT count(*) {visible}), (SELECT max(sent_at) {visible})
                 FROM shelves WHERE key IN :keys"""
     return [
         row for since, keys in by_since.items() for row in sql.rows(query, since=since, keys=keys)
