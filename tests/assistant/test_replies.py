@@ -4,7 +4,7 @@ import pytest
 
 from backscroll import Message
 from backscroll.assistant import Assistant, Persona, resolve_quotes, without_sources
-from backscroll.errors import ModelError
+from backscroll.errors import ErasedError, ModelError
 from tests.stand_ins.openai import Answer
 
 THEN = datetime(2024, 3, 1, tzinfo=UTC)
@@ -58,6 +58,15 @@ async def test_an_abandoned_reply_is_not_stored(chatty, model):
     assert await anext(stream) == "one"
     await stream.aclose()
     assert len(chatty.history("flat")) == 1
+
+
+async def test_a_reply_to_a_message_erased_meanwhile_is_not_stored(chatty):
+    stream = Assistant(chatty).stream(ask(chatty))
+    await anext(stream)
+    chatty.forget_conversation("flat")
+    with pytest.raises(ErasedError):
+        await anext(stream)
+    assert chatty.conversations() == []
 
 
 async def test_when_recall_fails_it_answers_from_recent_messages(chatty, model, monkeypatch):

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import replace
 from typing import Unpack
 
 from backscroll.assistant import catchup
@@ -15,7 +14,7 @@ from backscroll.assistant.preparing import DECLINE, Preparation
 from backscroll.assistant.quotes import quote
 from backscroll.assistant.turn import Answer, Reply, Turn
 from backscroll.context import Reach
-from backscroll.errors import ModelError
+from backscroll.errors import ErasedError, ModelError
 from backscroll.llm import ChatModel
 from backscroll.memory import Memory
 from backscroll.messages import Message, clean, utc_now
@@ -122,21 +121,27 @@ class Assistant:
         return await self.reply(catchup.QUESTION, user=user, conversation=conversation)
 
     async def _stored(self, subject: Subject | Turn, options: Options) -> Events:
-        if isinstance(subject, Message) and not subject.seq:
-            await asyncio.to_thread(self.memory.add_many, [subject])
+        question = subject.answering if isinstance(subject, Turn) else subject
+        if isinstance(question, Message) and not question.seq:
+            await asyncio.to_thread(self.memory.add_many, [question])
         turn = subject if isinstance(subject, Turn) else await self.prepare(subject, **options)
         async with aclosing(self._written(turn)) as events:
             async for event in events:
                 if isinstance(event, Reply) and event.message:
-                    await asyncio.to_thread(self.memory.add_many, [event.message])
+                    await asyncio.to_thread(self._store, event.message)
                 yield event
+
+    def _store(self, reply: Message) -> None:
+        """A reply may repeat its question, so it must not outlive one erased in the meantime."""
+        if not self.memory.get_many([reply.reply_to or ""], conversation=reply.conversation):
+            raise ErasedError("The message was erased while it was being answered: ask again.")
+        self.memory.add_many([reply])
 
     async def _written(self, turn: Turn) -> Events:
         ready = await self._ready_answer(turn)
         if ready:
             yield ready.words
-            is_cached = ready is not turn.evidence and turn.intent == "documents"
-            yield replace(await self._reply(turn, ready), cached=is_cached)
+            yield await self._reply(turn, ready)
             return
         citations, words = Citations(turn.citable), ""
         async with aclosing(self._from_model(turn, citations)) as pieces:
@@ -191,7 +196,9 @@ class Assistant:
                 quote, self.memory, answer.sources, scope, question, answer.words
             )
         message = self._message(turn.answering, answer) if turn.answering else None
-        return Reply(words=answer.words, quotes=quotes, message=message, turn=turn)
+        return Reply(
+            words=answer.words, quotes=quotes, message=message, turn=turn, cached=answer.cached
+        )
 
     def _message(self, question: Message, answer: Answer) -> Message:
         return Message(

@@ -25,7 +25,7 @@ class AnswerCache:
         if found is None:
             return None
         self._memory.counters.add({"answers.reused": 1})
-        return Answer(*found)
+        return Answer(*found, cached=True)
 
     def put(self, turn: Turn, answer: Answer) -> None:
         """Only if the prompt held nothing from any conversation, and the answer cites it."""

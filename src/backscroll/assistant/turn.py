@@ -16,6 +16,7 @@ class Answer:
 
     words: str
     sources: Sequence[Source] = ()
+    cached: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

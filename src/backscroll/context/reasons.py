@@ -13,7 +13,8 @@ class Scored(Protocol):
 
 def explain(found: Scored) -> str:
     """The signals that added most to the score, such as `keywords +1.30, speaker +2.50`."""
-    strongest = sorted(found.signals.items(), key=lambda signal: -signal[1])[:_SHOWN]
+    reasons = [signal for signal in found.signals.items() if signal[0] != "base"]  # all share it
+    strongest = sorted(reasons, key=lambda signal: -signal[1])[:_SHOWN]
     return ", ".join(
         f"{name.replace('_', ' ')} {size:+.2f}" for name, size in strongest if size > 0
     )
