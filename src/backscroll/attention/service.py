@@ -35,7 +35,7 @@ class Attention:
         self._db, self._access, self._recall = db, access, recall
         self.choices = Choices(settings.notify_defaults)
         self._overviews = Overviews()
-        self.rules = Rules(db, self.choices, Interests(db, access, recall._encoder))
+        self.rules = Rules(db, self.choices, Interests(db, access, recall.encoder))
 
     def mark_read(self, conversation: str, *, user: str, up_to: str | None = None) -> None:
         """Mark all that arrived up to a message, by default the latest. It never moves back."""
