@@ -34,6 +34,7 @@ _QUIET = {
     "LANGSMITH_TRACING": "false",
     "ORT_DISABLE_TELEMETRY": "1",
     "HF_HUB_OFFLINE": "1",
+    "PYTHONWARNINGS": "ignore",
 }
 
 
@@ -79,7 +80,8 @@ def lay_out_model(work: Path, *, float32: bool) -> None:
 
 def variables(name: str, work: Path) -> dict[str, str]:
     """No system sees a key or a setting of the user's, and peers get a home folder to write in."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("BACKSCROLL_", "OPENAI_"))}
+    dropped = ("BACKSCROLL_", "OPENAI_", "PYTHONDONTWRITEBYTECODE")  # all start from bytecode
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     if not SYSTEMS[name].requirements:
         return kept
     return kept | _QUIET | {"HOME": str(work / "home"), "PYTHONPATH": ""}

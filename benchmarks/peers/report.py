@@ -6,7 +6,7 @@ from dataclasses import dataclass
 # Mid-tones on no background, so that the plot reads on a light page and on a dark one.
 INK, OURS = "#7d8590", "#2f81f7"
 WIDTH, HEIGHT = 680, 380
-LEFT, RIGHT, TOP, BOTTOM = 64, 650, 24, 324
+LEFT, RIGHT, TOP, BOTTOM = 64, 630, 24, 324
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +55,10 @@ def plot(results: list[Result]) -> str:
             _line(LEFT, y(recall), RIGHT, y(recall)),
             _text(LEFT - 20, y(recall) + 4, f"{recall:.1f}"),
         ]
-    for place, r in enumerate(sorted(results, key=lambda r: r.search_ms)):
-        parts += _point(r, x(r.search_ms), y(r.recall), is_labelled_above=place % 2 == 0)
+    points = [(x(r.search_ms), y(r.recall)) for r in results]
+    for result, (px, py) in zip(results, points, strict=True):
+        is_crowded_above = any(abs(px - ox) < 150 and 0 < py - oy < 55 for ox, oy in points)
+        parts += _point(result, px, py, is_labelled_above=not is_crowded_above)
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" width="{WIDTH}" '
         f'role="img" font-family="system-ui, sans-serif" font-size="13" fill="{INK}" '

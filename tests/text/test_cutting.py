@@ -92,7 +92,7 @@ def test_a_text_that_fits_is_its_own_excerpt():
 
 
 def test_an_excerpt_keeps_each_match_and_what_follows_it():
-    text = f"{FILLER * 40}The boiler broke. It cost 480. {FILLER * 40}Bo fixed the boiler. {FILLER * 9}"
+    text = (FILLER * 40).join(["", "The boiler broke. It cost 480. ", "Bo fixed the boiler. ", ""])
     found = excerpt(text, "boilers", tokens=50)
     assert "The boiler broke. It cost 480." in found
     assert "Bo fixed the boiler." in found

@@ -40,7 +40,7 @@ def pending(sql: Sql, shelf: int, limit: int) -> dict[int, str]:
         limit=limit,
     )
     query = "SELECT seq, text FROM messages WHERE shelf = :shelf AND seq IN :seqs"
-    texts = dict(sql.rows(query, shelf=shelf, seqs=list({row[1] for row in rows})))
+    texts: dict[int, str] = dict(sql.rows(query, shelf=shelf, seqs=list({row[1] for row in rows})))
     return {unit: texts[seq][start:stop] for unit, seq, start, stop in rows}
 
 

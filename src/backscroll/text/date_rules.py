@@ -158,7 +158,8 @@ def _ago(match: re.Match[str], now: datetime) -> Times:
 
 
 @_rule(
-    rf"(?:{_AFTER_PREPOSITION}|(?:last|on|this|past) )(?P<weekday>{'|'.join(WEEKDAYS)})(?!,? (?:the )?\d|,? (?:{'|'.join(MONTHS)})\b)"
+    rf"(?:{_AFTER_PREPOSITION}|(?:last|on|this|past) )(?P<weekday>{'|'.join(WEEKDAYS)})"
+    rf"(?!,? (?:the )?\d|,? (?:{'|'.join(MONTHS)})\b)"  # a date that follows says more
 )
 def _weekday(match: re.Match[str], now: datetime) -> Times:
     days = (now.weekday() - WEEKDAYS[match["weekday"]]) % 7

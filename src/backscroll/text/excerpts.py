@@ -10,7 +10,7 @@ from backscroll.text.tokens import count, fits, truncate
 GAP = "…"
 
 _SENTENCE = re.compile(
-    r"\S.{0,239}?(?:(?<!\d)[.!?]+[\"')\]]*(?=\s)|[。！？।؟]|(?=\n)|\Z)"
+    r"\S.{0,239}?(?:(?<!\d)[.!?][\"')\]]{0,3}(?=\s)|[。！？।؟]|(?=\n)|\Z)"
     r"|\S.{59,159}(?<![\d)-])(?=\s)|\S.{0,59}"  # text without stops is cut into short runs
 )
 _WORD = re.compile(r"[!-~]+|\S{1,6}")
