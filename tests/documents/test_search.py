@@ -70,8 +70,9 @@ def test_an_unannounced_switch_wins_over_the_history(patents):
     found = converse(patents, "What is DLB?", "What about power?", "How do I get rid of limescale?")
     assert places(found)[0] == "kettle/cleaning"
     for question in ("What is limescale?", "how are kettles insulated"):
-        found = patents.documents.search(question, history=ABOUT_DLB, limit=2)
-        assert {passage.document_id for passage in found} == {"kettle"}
+        found = patents.documents.search(question, history=ABOUT_DLB)
+        assert found[0].document_id == "kettle"
+        assert found == patents.documents.search(question)
 
 
 def test_a_comparison_brings_both_sides(patents):
@@ -95,6 +96,7 @@ def test_relevant_only_tells_when_the_documents_hold_nothing(patents):
 
     for history in ((), ABOUT_DLB):
         assert relevant("Who won the football world cup in 1998?", history) == []
+        assert relevant("What about the weather in Paris?", history) == []
         assert relevant("thanks!", history) == []
     assert relevant("How can I descale my kettle?")[0] == "kettle/cleaning"
     assert relevant("Does it use less electricity?", ABOUT_DLB)[0] == "dlb/power"

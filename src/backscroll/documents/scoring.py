@@ -97,11 +97,11 @@ class Scores:
         overall = of_best(np.maximum(self.total, 0))
         matches = [words(self._evidence.view, side).bm25 for side in sides]
         lift = np.zeros_like(self.total)
+        ahead = leaders[:: len(sides)] + abs(leaders[0]) / 1000  # of each side's first, second
         for match in matches:
             fit = np.where((match > 0) & np.isfinite(self.total), match + overall / 2, -np.inf)
-            rows = top(fit, _PLACES_A_SIDE)
-            places = np.minimum(np.arange(1, len(rows) + 1) * len(sides), len(leaders)) - 1
-            lift[rows] = np.maximum(lift[rows], leaders[places] - self.total[rows])
+            rows = top(fit, len(ahead))
+            lift[rows] = np.maximum(lift[rows], ahead[: len(rows)] - self.total[rows])
         self._add("side", lift)
 
     def _add(self, name: str, values: Floats) -> None:
@@ -127,4 +127,4 @@ class Scores:
             return on_topic if on_topic.any() else about
         if self._dialogue.type == "new_topic":
             return about
-        return about | on_topic & (nearness >= floor / 2)
+        return about | on_topic & (nearness >= floor / 3)

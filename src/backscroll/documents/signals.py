@@ -86,7 +86,7 @@ class Evidence:
         # Among few chunks none can stand far out, and keywords would always outweigh meaning.
         scores *= np.clip(_USUAL_BEST / scores.max(initial=1), 1, None)
         if (missing := np.isnan(cosines)).any():
-            scores[missing] = keywords[missing] * scores.max(initial=_USUAL_BEST)
+            scores[missing] = of_best(keywords)[missing] * scores.max(initial=_USUAL_BEST)
         return scores
 
     def _cosines(self, embed: Callable[[str], Vectors]) -> Cosines:
