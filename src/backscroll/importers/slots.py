@@ -50,6 +50,10 @@ def digest(text: str) -> str:
 def settle(messages: Sequence[Message], lookup: Lookup) -> dict[str, str]:
     """The ids that must change, so that a stored message is met again and a new one is kept."""
     stored = lookup([message.id for message in messages])
+    for message in messages if stored else ():
+        # The live bot stores its replies under a persona's name, and without their source list.
+        if (twin := stored.get(message.id)) and twin.role == "assistant" != message.role:
+            message.sender, message.text = twin.sender, twin.text
     contested = {_stem(m) for m in messages if m.id in stored and stored[m.id].text != m.text}
     if not contested:
         return {}

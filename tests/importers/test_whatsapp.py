@@ -1,0 +1,195 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from backscroll import Memory
+from backscroll.errors import InputError
+from backscroll.importers import import_files
+
+MARK = "\u200e"
+
+
+def chat(*lines):
+    """Each line is `minute Name: text`."""
+    split = (line.split(" ", 1) for line in lines)
+    return "".join(f"25/06/2023, 10:{int(minute):02} - {rest}\n" for minute, rest in split)
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "25/06/2023, 21:05 - ",
+        "6/25/23, 9:05\u202fPM - ",
+        "25/6/23, 9:05 p.\xa0m. - ",
+        "25.06.23, 9:05 nachm. - ",
+        "25/06/23, 9:05 in the evening - ",
+        "25/06/2023 9:05 da noite - ",
+        "25-06-2023 21:05 - ",
+        "25.6.2023 klo 21.05 - ",
+        "25.06.23 г., 21:05 ч. - ",
+        "2023-06-25, 21 h 05 - ",
+        "2023/6/25 晚上9:05 - ",
+        "2023. 6. 25. 오후 9:05 - ",
+        "25/6/66 21:05 - ",
+        "۱۴۰۲/۴/۴،\u200f ۲۱:۰۵ - ",
+        "٢٥\u200f/٦\u200f/٢٠٢٣، ٩:٠٥ م - ",
+        "[25/06/2023, 21:05:00] ",
+        "\ufeff[\ufeff25.06.23, 21.05.00] ",
+        "[21:05:00, 25/6/23] ",
+        "[25/6/2566 BE, 21:05:00] ",
+        "[R5/06/25 21:05:00] ",
+        "[6/25/R5, 21:05:00] ",
+        "25/06/2023, 21:05:00: ",
+    ],
+)
+def test_every_locale_gives_the_same_message(load, stored, stamp):
+    load(f"{stamp}Noor: the key: under the mat\r\nor the pot\r\n")
+    [message] = stored()
+    assert (message.sender, message.name) == ("whatsapp:Noor", "Noor")
+    assert message.text == "the key: under the mat\nor the pot"
+    assert message.sent_at == datetime(2023, 6, 25, 21, 5, tzinfo=UTC)
+
+
+def test_twelve_o_clock(load, stored):
+    load("6/25/23, 12:05 AM - Noor: a\n6/25/23, 12:05 PM - Noor: b\n", timezone="Asia/Tokyo")
+    assert [f"{m.sent_at:%d %H}" for m in stored()] == ["24 15", "25 03"]
+
+
+def test_unknown_words_beside_the_time_are_reported(load):
+    report = load("25/06/23, 9:05 blorp - Noor: hi\n")
+    assert report.added == 0
+    assert "line 1: 'blorp'" in report.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("dates", "first"),
+    [
+        (["03/04/23", "03/25/23"], "2023-03-04"),
+        (["03/04/23", "25/04/23"], "2023-04-03"),
+        (["09/04/23", "02/05/23"], "2023-04-09"),
+        (["03.04.23"], "2023-04-03"),
+        (["23/04/25", "23/04/28", "23/05/02"], "2023-04-25"),
+    ],
+)
+def test_the_whole_file_settles_the_date_order(load, stored, dates, first):
+    load("".join(f"{date}, 10:00 - Noor: hi\n" for date in dates))
+    assert f"{stored()[0].sent_at:%F}" == first
+
+
+def test_ambiguous_dates_need_the_flag(load, stored):
+    text = "03/03/23, 10:00 - Noor: a\n03/04/23, 10:00 - Noor: b\n"
+    with pytest.raises(InputError, match=r"line 2.*03/04/23.*--date-order"):
+        load(text)
+    assert stored() == []
+    load(text, date_order="mdy")
+    assert f"{stored()[1].sent_at:%F}" == "2023-03-04"
+
+
+def test_android_keeps_only_what_people_wrote(load, texts):
+    report = load(
+        chat(
+            "1 Noor added Pim",
+            '1 Noor changed the subject to "Trip: Oslo"',
+            "2 Noor: <Multimedia omitido>",
+            "2 Noor: IMG-20230625-WA0007.jpg (bijlage)\nthe harbour",
+            "3 Pim: This message was deleted",
+            "4 Pim: <blink>",
+            "5 Pim: see plan.txt (the new one) <This message was edited>",
+            "6 Pim: agenda\n26/06/2023 dinner 19:00 - Noor: books",
+        )
+    )
+    assert texts() == [
+        "the harbour",
+        "<blink>",
+        "see plan.txt (the new one)",
+        "agenda\n26/06/2023 dinner 19:00 - Noor: books",
+    ]
+    assert report.skipped == {"service rows": 2, "without text": 1, "deleted by the sender": 1}
+
+
+def test_ios_marks_its_own_words_in_any_language(load, stored):
+    stamp = "[25/06/2023, 10:00:00]"
+    lines = [
+        f"{stamp} Reissu: {MARK}Noor loi ryhmän",
+        f"{MARK}{stamp} Noor: {MARK}kuva jätetty pois",
+        f"{MARK}{stamp} Noor: satama {MARK}<liite: 0001-PHOTO.jpg>",
+        f"{MARK}{stamp} Noor: lippu.pdf • {MARK}1 sivu {MARK}asiakirja jätetty pois",
+        f"{stamp} ~\u202fPim: hei",
+    ]
+    report = load({"_chat.txt": "\r\n".join(lines), "a.jpg": b"\xff"}, "WhatsApp Chat - Reissu.zip")
+    assert [(m.name, m.text) for m in stored()] == [("Noor", "satama"), ("Pim", "hei")]
+    assert list(report.conversations.values()) == ["Reissu"]
+
+
+def test_a_longer_export_under_another_name_adds_only_what_is_new(load, texts):
+    lines = ["1 Noor: ok", "1 Pim: fine", "1 Noor: ok", "1 Noor: ok", "2 Pim: bye"]
+    first = load(chat(*lines[:3]), "a.txt")
+    second = load(chat(*lines), "b.txt", timezone="Europe/Oslo")
+    assert (first.added, second.added, second.existing) == (3, 2, 3)
+    assert sorted(texts()) == ["bye", "fine", "ok", "ok", "ok"]
+
+
+def test_an_export_that_starts_in_mid_minute_loses_and_repeats_nothing(load, texts):
+    lines = ["1 Noor: a", "1 Noor: b", "1 Pim: c", "1 Noor: d", "2 Pim: e"]
+    load(chat(*lines[:3]))
+    assert load(chat(*lines[1:])).added == 2
+    assert load(chat(*lines)).added == 0
+    assert texts() == ["a", "b", "c", "d", "e"]
+
+
+def test_a_later_edit_replaces_the_words(load, texts):
+    load(chat("1 Noor: hi", "2 Pim: yo", "3 Noor: at six"))
+    report = load(chat("1 Noor: hi", "2 Pim: yo", "3 Noor: at seven <This message was edited>"))
+    assert (report.edited, texts()) == (1, ["hi", "yo", "at seven"])
+
+
+def test_a_renamed_contact_is_the_same_person(load, stored):
+    lines = [f"{n} {'Noor' if n % 2 else '+47 555 01'}: line {n}" for n in range(14)]
+    load(chat(*lines[:12]))
+    assert load(chat(*lines).replace("+47 555 01", "Pim")).added == 2
+    assert len({message.sender for message in stored()}) == 2
+
+
+def test_chats_that_open_with_the_same_broadcast_stay_apart(load, texts):
+    for friend in ("Pim", "Quinn", "Pim"):
+        load(chat("1 Noor: Happy midsummer", f"1 {friend}: thanks", f"2 {friend}: I am {friend}"))
+    assert texts("whatsapp:Pim") == ["Happy midsummer", "thanks", "I am Pim"]
+    assert len(texts()) == 6
+
+
+def test_erased_messages_stay_erased(load, stored, texts, sqlite_memory):
+    text = chat("1 Noor: pin 4417", "1 Noor: sorry", "2 Pim: ok")
+    load(text)
+    secret = stored()[0]
+    sqlite_memory.forget_message(secret.id, conversation=secret.conversation)
+    assert load(text).skipped == {"erased earlier": 1}
+    assert texts() == ["sorry", "ok"]
+    sqlite_memory.forget_conversation(secret.conversation)
+    load(text)
+    assert texts() == []
+
+
+def test_a_file_cut_in_a_stamp_is_reported(load):
+    with pytest.raises(InputError, match="line 2: The file is cut short"):
+        load(chat("1 Noor: hi") + "25/06/2023, 1")
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.tuples(st.integers(1, 3), st.sampled_from("NP"), st.sampled_from("ab")), min_size=1
+    ),
+    st.lists(st.integers(1, 20), max_size=3),
+)
+def test_exports_of_any_lengths_add_up_to_the_chat(tmp_path_factory, rows, lengths):
+    folder = tmp_path_factory.mktemp("chat")
+    lines = [f"{minute} {name}: {text}" for minute, name, text in rows]
+    with Memory(folder / "chat.db", worker=False) as memory:
+        for length in [*lengths, len(lines)]:
+            (folder / "chat.txt").write_text(chat(*lines[:length]))
+            import_files(memory, folder / "chat.txt")
+        [conversation] = memory.conversations()
+        history = memory.history(conversation.id, limit=None)
+    assert sorted((m.sent_at.minute, m.name, m.text) for m in history) == sorted(rows)
