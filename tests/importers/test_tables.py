@@ -145,3 +145,14 @@ def test_a_broken_csv_row_is_not_misread(load, row, cause):
     assert report.added == 1
     assert "line 3" in report.problems[0]
     assert cause in report.problems[0]
+
+
+def test_a_csv_row_that_resembles_whatsapp_is_still_csv(load, texts):
+    load("time,sender,text\n25/06/2023 10:00,ana,Note: a - b\n")
+    assert texts() == ["Note: a - b"]
+
+
+def test_a_row_without_a_time_stays_in_its_place(load, texts):
+    report = load("sender,date,text\na,2024-03-25,one\na,,two\na,2024-03-26,three\n")
+    assert texts() == ["one", "two", "three"]
+    assert "--map sent_at" in " ".join(report.notes)

@@ -12,7 +12,8 @@ HEADINGS = {
     "conversation": "conversation conversationid chatid channelid roomid sessionid chat channel "
     "room session",
     "id": "id messageid msgid uuid",
-    "sent_at": "sentat timestamp createdat datetime sent created date time ts",
+    "sent_at": "sentat timestamp createdat datetime sent created createdon sentdate datesent "
+    "senttime sendtime createtime insertedat postedat timestamputc date time ts when",
     "edited_at": "editedat",
     "role": "role",
     "reply_to": "replyto replytoid replytomessageid inreplyto parentid",

@@ -41,13 +41,16 @@ class _Evidence:
     years: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))
     proven: set[str] = field(default_factory=set)  # day or month first, by a number over 12
     previous: dict[str, date] = field(default_factory=dict)
-    ambiguous: tuple[str, str] | None = None  # the first such date, and its place
+    ambiguous: tuple[str, str] | None = None  # a date that reads in two ways, and its place
+    is_swappable: bool = False  # whether day and month are what is in doubt
 
     def weigh(self, text: str, place: str, days: dict[str, date]) -> None:
         self.fits.update(days.keys())
         if len(either := days.keys() - {"ymd"}) == 1:
             self.proven |= either
-        if len(set(days.values())) > 1:
+        if len({days[order] for order in either}) > 1 and not self.is_swappable:
+            self.ambiguous, self.is_swappable = (text, place), True
+        elif len(set(days.values())) > 1:
             self.ambiguous = self.ambiguous or (text, place)
         for order, day in days.items():
             is_unlikely = not _FIRST_CHAT_YEAR <= day.year <= utc_now().year
@@ -101,7 +104,7 @@ class DateOrder:
             return self._given
         if len(orders) > 1 and not self._may_be_year_first(evidence, orders):
             orders = [order for order in orders if order != "ymd"]
-        if len(orders) == 1:
+        if len(orders) == 1 or not ("ymd" in orders or evidence.is_swappable):
             return orders[0]
         if order := self._likeliest(shape, evidence, orders):
             day = _read(text, self._is_chat_log).days.get(order)

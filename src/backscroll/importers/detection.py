@@ -24,6 +24,15 @@ class Format(NamedTuple):
     name: str
     read: Callable[[File, Job], Iterator[Item]] | None  # None: the memory restores it itself
 
+    def items(self, file: File, job: Job) -> Iterator[Item]:
+        """Rows have guards of their own; this one is for what surrounds them."""
+        try:
+            yield from self.read(file, job) if self.read else ()
+        except (AttributeError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{file.path} is not laid out like an export of {self.name}: export it again."
+            ) from error
+
 
 BACKSCROLL = Format("Backscroll", None)
 CHATGPT = Format("ChatGPT", chatgpt.read)
@@ -42,6 +51,7 @@ _TELLTALES = {
     ("left_chats", "{"): TELEGRAM,
     ("personal_information", "{"): TELEGRAM,
 }
+_TELEGRAM_AUTHORS = {"from", "from_id", "actor", "action"}
 
 
 def detect_all(files: Sequence[File], job: Job) -> tuple[dict[File, Format], list[File]]:
@@ -109,8 +119,8 @@ def _format_by_keys(cursor: JsonCursor) -> Format | None:
 
 
 def _format_by_row(row: object, *, has_guild: bool) -> Format | None:
-    if has_guild or (isinstance(row, dict) and {"author", "timestamp", "isPinned"} <= row.keys()):
+    keys = set(row) if isinstance(row, dict) else set()
+    if has_guild or {"author", "timestamp", "isPinned"} <= keys:
         return DISCORD
-    if row is None or (isinstance(row, dict) and {"date", "date_unixtime"} & row.keys()):
-        return TELEGRAM
-    return None
+    is_telegram = "type" in keys and keys & {"date", "date_unixtime"} and keys & _TELEGRAM_AUTHORS
+    return TELEGRAM if row is None or is_telegram else None

@@ -75,7 +75,7 @@ def _import(
         report.formats[format.name] = report.formats.get(format.name, 0) + 1
         try:
             if format.read:
-                writer.write(format.read(file, job))
+                writer.write(format.items(file, job))
             else:
                 _restore(file, job, report, writer)
         except InputError as error:

@@ -93,7 +93,7 @@ class Writer:
             chat = Chat(id=id, title=chat.title, members=[options.private_to])
         elif options.owner and chat.open_to_owner:
             chat = replace(chat, members=[*chat.members, options.owner])
-        if not options.dry_run:
+        if not options.dry_run and (chat.title or chat.members or chat.former):
             # The first title stays, since some are only the name of the file.
             title = None if self._memory.history(id, limit=1) else chat.title
             self._memory.admit(id, users=list(chat.members), former=list(chat.former), title=title)

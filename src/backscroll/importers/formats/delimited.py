@@ -38,8 +38,8 @@ def objection(file: File, chosen: Mapping[str, str]) -> str | None:
     header = max(_candidates(file), key=partial(_fit, chosen=chosen), default=None)
     if header is None:
         return (
-            f"{file.path} is of an unknown kind: import a Telegram, WhatsApp, Slack, Discord, "
-            "ChatGPT or Claude export, or JSON Lines or CSV with a header (see --map)."
+            f"{file.path} is of an unknown kind: import WhatsApp's text, the JSON (not HTML) of "
+            "Telegram, Slack, Discord, ChatGPT or Claude, JSON Lines, or CSV with a header row."
         )
     reason = missing_column(header.headings, chosen)
     return reason and f"{file.place(header.line)}: Not a known kind of export. {reason}"

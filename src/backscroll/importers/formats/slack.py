@@ -165,7 +165,7 @@ def _load(file: File | None) -> list[Json]:
     if file is None:
         return []
     with open_json(file) as cursor:
-        return [row for row in cursor.records() if isinstance(row, dict) and "id" in row]
+        return [row for row in cursor.records() if isinstance(row, dict) and row.get("id")]
 
 
 def _time(ts: str) -> datetime:

@@ -22,7 +22,8 @@ Rows = Callable[[], Iterator[tuple[int, Json | Skip]]]  # each row with its line
 _ROLES = {role: role for role in ROLES} | {"bot": "assistant", "ai": "assistant"}
 _NULLS = ("", "NULL", "null", "\\N", None)
 _UNTIMED = Note(
-    "Rows without a time were dated now. If a column holds it, use --map sent_at=COLUMN."
+    "Rows without a time got that of the row above, or else the present. "
+    "If a column holds it, use --map sent_at=COLUMN."
 )
 
 
@@ -43,6 +44,7 @@ class _Table:
         self._columns = lru_cache(256)(partial(match_columns, chosen=job.options.columns))
         self.times = Times(job.options, self._every_time)
         self.recognised: str | None = None
+        self._latest = utc_now()
 
     def read(self, default_conversation: Callable[[], str]) -> Iterator[Item]:
         ordinals, conversations = Ordinals(), set()
@@ -62,7 +64,7 @@ class _Table:
         if self._job.options.conversation:
             return self._job.options.conversation
         if self.recognised is None:
-            read = partial(self.read, lambda: UNNAMED)
+            read = partial(_Table(self._file, self._rows, self._job).read, lambda: UNNAMED)
             self.recognised = recognise("table", read, self._job).conversation
         return self.recognised
 
@@ -77,7 +79,9 @@ class _Table:
         is_placed = "conversation" in cells
         conversation = _id(cells["conversation"]) if is_placed else default_conversation()
         sent_at = self._time(_written_time(cells))
-        if sent_at is None:
+        if sent_at:
+            self._latest = self.times.zoned(sent_at)
+        else:
             self.times.notes.add(_UNTIMED)
         edited_at = self._time(_optional(cells, "edited_at"))
         has_id = cells.get("id") is not None
@@ -89,7 +93,7 @@ class _Table:
             id=_id(cells["id"]) if has_id else ids.id("row", slot, sender, conversation),
             name=_optional(cells, "name"),
             role=cast(Role, _ROLES.get(str(cells.get("role")).strip().lower(), "user")),
-            sent_at=self.times.zoned(sent_at) if sent_at else utc_now(),
+            sent_at=self._latest,
             edited_at=edited_at and self.times.zoned(edited_at),
             reply_to=_optional(cells, "reply_to"),
             thread=_optional(cells, "thread"),

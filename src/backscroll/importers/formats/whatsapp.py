@@ -35,8 +35,12 @@ class Entry(NamedTuple):
 def style_of(head: str) -> re.Pattern[str] | None:
     """How the file opens a message, if it is a WhatsApp export."""
     lines = [line for line in head.splitlines() if line.strip()][:_LINES_BEFORE_THE_FIRST]
-    found = ((style, style.match(line)) for line in lines for style in STYLES)
-    return next((style for style, match in found if match and parse_stamp(match[1])), None)
+    for index, line in enumerate(lines):
+        for style in STYLES:
+            stamp = parse_stamp(match[1]) if (match := style.match(line)) else None
+            if stamp and not (index and stamp.unknown):  # which may be a CSV row below its header
+                return style
+    return None
 
 
 def read(file: File, job: Job) -> Iterator[Item]:
