@@ -139,7 +139,9 @@ def model_errors() -> Iterator[None]:
 
     try:
         yield
-    except (TimeoutError, openai.APITimeoutError, httpx2.TimeoutException) as error:
+    except TimeoutError as error:  # the caller's own limit
+        raise ModelError("The chat model did not answer in time.") from error
+    except (openai.APITimeoutError, httpx2.TimeoutException) as error:
         raise ModelError(
             "The chat model took too long: try again, or raise BACKSCROLL_MODEL_TIMEOUT."
         ) from error

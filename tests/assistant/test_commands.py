@@ -49,6 +49,13 @@ def test_search_covers_everything_unless_narrowed(stored, options, senders):
     assert {h["message"]["sender"] for h in hits if "plumber" in h["excerpt"]} == senders
 
 
+def test_search_filters_by_tag(stored):
+    stored.add("The plumber is at lind@example.org", conversation="flat", sender="bo")
+    stored.index()
+    [hit] = json.loads(run("search", "plumber", "--having", "email", "--json"))
+    assert "lind@" in hit["excerpt"]
+
+
 @pytest.mark.parametrize("command", ["search", "ask", "inspect"])
 def test_evidence_is_dated_and_stays_text(stored, command):
     output = run(command, "Who is the plumber?")

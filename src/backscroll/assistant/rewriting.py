@@ -73,7 +73,7 @@ async def rewrite(
     try:
         answer = await llm.complete(prompt, purpose="rewrite", model=model, timeout=timeout)
     except ModelError as error:
-        logger.warning("rewrite_failed", extra={"cause": str(error)})
+        logger.info("rewrite_skipped", extra={"cause": str(error)})
         return None
     answer = clean(answer).strip().strip('"')
     return answer if 0 < len(answer) <= _LONGEST_QUESTION else None

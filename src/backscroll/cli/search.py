@@ -42,6 +42,12 @@ def search(
     metadata: Annotated[
         list[str] | None, typer.Option(metavar="KEY=TEXT", help="Only with this metadata.")
     ] = None,
+    having: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="Only with this: phone, place:Paris.")
+    ] = None,
+    prefer: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="Rank messages with this tag higher.")
+    ] = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="Most results.")] = 10,
     now: Now = None,
     why: Annotated[bool, typer.Option("--why", help="Show what each score is made of.")] = False,
@@ -59,6 +65,8 @@ def search(
             limit=limit,
             now=now,
             sender=sender or None,
+            having=having or (),
+            prefer=prefer or (),
             after=after,
             before=before,
             metadata=dict(map(_pair, metadata or ())),

@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Unpack
 
 from backscroll.access import Access, Scope
 from backscroll.context.layout import Context, Layout
 from backscroll.context.material import Material, Reach
 from backscroll.errors import BackscrollError, InputError
-from backscroll.messages import Hit, Message, as_utc, checked_text, utc_now
+from backscroll.messages import Hit, Message, checked_text, utc_now, zoned
 from backscroll.recall import Recall
 from backscroll.settings import Settings
 from backscroll.store import Database, log
@@ -78,8 +78,7 @@ class ContextBuilder:
             raise InputError(f"recent={count} is not a number of messages: use 0 or more.")
         message = subject if isinstance(subject, Message) else None
         text = subject.text if isinstance(subject, Message) else checked_text(subject)
-        now = now or (message.sent_at if message else utc_now())
-        now = as_utc(now).astimezone(now.tzinfo or UTC)  # "yesterday" is the caller's day
+        now = zoned(now or (message.sent_at if message else utc_now()))
         scope = self._scope(message, conversation, user, everything)
         scope = scope if within is None else _narrowed(scope, within)
         latest = self._latest(scope, message, count, burst)
