@@ -5,8 +5,9 @@ from contextlib import aclosing
 from typing import Any
 
 import anyio
-from fastapi.sse import EventSourceResponse, format_sse_event
+from fastapi.sse import format_sse_event
 from pydantic_core import to_json
+from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from backscroll.server.problems import problem
@@ -18,8 +19,10 @@ def event(name: str | None, data: Any) -> bytes:
     return format_sse_event(event=name, data_str=to_json(data).decode())
 
 
-class EventStream(EventSourceResponse):
+class EventStream(StreamingResponse):
     """A stream whose failure arrives as its last event, since the status has been sent by then."""
+
+    media_type = "text/event-stream"
 
     def __init__(
         self, chunks: Chunks, status_code: int = 200, headers: Mapping[str, str] | None = None

@@ -22,6 +22,8 @@ class Search(Body):
     after: datetime | None = None
     before: datetime | None = None
     metadata: dict[str, Any] | None = None
+    having: tuple[str, ...] = Field(default=(), description="Insights that a message must have.")
+    prefer: tuple[str, ...] = Field(default=(), description="Insights that lift a message.")
     now: datetime | None = Field(default=None, description="Dates in the query count from here.")
     limit: int = Field(default=10, ge=1, le=200)
     cursor: str = Field(default="0", pattern=r"^[0-9]{1,3}$", description="A page's `next`.")

@@ -1,16 +1,19 @@
 """Importing other apps' exports, and exporting."""
 
 import asyncio
+import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import Depends, Query, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
-from backscroll.importers import ImportOptions, import_files
+from backscroll.errors import InputError
+from backscroll.importers import ImportOptions, ImportReport, import_files
 from backscroll.memory import Memory
 from backscroll.server.api.routing import FILE_BODY, area
 from backscroll.server.caller import Who
@@ -72,18 +75,31 @@ def export(who: Who, folder: Folder, conversation: str | None = None) -> FileRes
 
 
 async def _importing(memory: Memory, path: Path, options: ImportOptions) -> Chunks:
-    progress: dict[str, float | None] = {"done": 0, "total": path.stat().st_size}
+    progress = {"done": 0, "total": path.stat().st_size}
 
-    def note(done: int, total: int | None) -> None:
+    def note(done: int, total: int) -> None:
         progress.update(done=done, total=total)
 
-    job = asyncio.create_task(
-        asyncio.to_thread(import_files, memory, [path], options, progress=note)
-    )
+    # Not asyncio's few threads, which replies need: an import can hold one for minutes.
+    job = asyncio.create_task(run_in_threadpool(_import, memory, path, options, note))
     while not job.done():
         yield event("progress", progress)
         await asyncio.wait([job], timeout=_PROGRESS_SECONDS)
     yield event("report", job.result())
+
+
+def _import(
+    memory: Memory, path: Path, options: ImportOptions, progress: Callable[[int, int], None]
+) -> ImportReport:
+    """Its messages name the file as the caller knows it, without the server's folder."""
+    folder = f"{path.parent}{os.sep}"
+    try:
+        report = import_files(memory, [path], options, progress=progress)
+    except InputError as error:
+        raise type(error)(str(error).replace(folder, "")) from error
+    for lines in (report.problems, report.notes):
+        lines[:] = [line.replace(folder, "") for line in lines]
+    return report
 
 
 def _base_name(name: str) -> str:
