@@ -4,7 +4,6 @@ import asyncio
 import threading
 from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from backscroll.errors import ModelError
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
     from openai.types import CompletionUsage
 
 Prompt = Sequence[Mapping[str, Any]]
+_Endpoint = tuple[str | None, str, float]  # address, key and time-out
 
 _FIXES = {
     400: "if the prompt is too long for it, lower BACKSCROLL_CONTEXT_BUDGET",
@@ -25,7 +25,17 @@ _FIXES = {
     404: "check BACKSCROLL_MODEL, and that OPENAI_BASE_URL ends in /v1",
     429: "wait, or check the account's quota",
 }
-_building_client = threading.Lock()
+
+
+class _PerThread(threading.local):
+    """A client may not be shared by event loops that run at the same time."""
+
+    def __init__(self) -> None:
+        self.clients: dict[_Endpoint, AsyncOpenAI] = {}
+
+
+_this_thread = _PerThread()
+_building = threading.Lock()
 
 
 class Counters(Protocol):
@@ -90,8 +100,13 @@ class ChatModel:
         """The SDK's client, for calls that pass through unchanged. It needs no closing."""
         if not self.configured:
             raise ModelError("No chat model is configured: set OPENAI_BASE_URL or OPENAI_API_KEY.")
-        # Importing the SDK takes long enough to stall an event loop.
-        return await asyncio.to_thread(self._client_for, threading.get_ident())
+        settings, clients = self._settings, _this_thread.clients
+        # The SDK insists on a key, which a local server ignores.
+        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else "none"
+        endpoint = settings.openai_base_url, key, settings.model_timeout
+        if endpoint not in clients:  # importing the SDK takes long enough to stall an event loop
+            await asyncio.to_thread(_build_once, clients, endpoint)
+        return clients[endpoint]
 
     async def count(
         self, purpose: str, model: str, prompt: Prompt, answer: str, usage: "CompletionUsage | None"
@@ -106,17 +121,15 @@ class ChatModel:
     def _request(self, prompt: Prompt, model: str | None, options: Any) -> dict[str, Any]:
         return {"model": model or self._settings.model, "messages": prompt, **options}
 
-    def _client_for(self, thread: int) -> "AsyncOpenAI":
-        settings = self._settings
-        # The SDK insists on a key, which a local server ignores.
-        key = settings.openai_api_key.get_secret_value() if settings.openai_api_key else "none"
-        with _building_client:
-            return _client(settings.openai_base_url, key, settings.model_timeout, thread)
+
+def _build_once(clients: dict[_Endpoint, "AsyncOpenAI"], endpoint: _Endpoint) -> None:
+    with _building:
+        if endpoint not in clients:
+            clients[endpoint] = _new_client(*endpoint)
 
 
-@lru_cache(maxsize=16)
-def _client(base_url: str | None, key: str, timeout: float, _thread: int) -> "AsyncOpenAI":
-    """One client for each thread. It keeps no idle connection, so it outlives any event loop."""
+def _new_client(base_url: str | None, key: str, timeout: float) -> "AsyncOpenAI":
+    """It keeps no idle connection, so it outlives any event loop."""
     import httpx2
     import openai
 

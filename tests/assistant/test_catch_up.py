@@ -8,14 +8,18 @@ def ask_after_a_day_away(memory, conversation="dm"):
     memory.create_conversation("dm", owner="ana")
     for group in ("flat", "club"):
         memory.add("Off to the airport", conversation=group, sender="ana")
-    memory.add("The match moved to Sunday at noon", conversation="club", sender="cy")
+        memory.set_members(group, users=["ana", "bo", "cy"])
+    memory.add("@bo the match moved to Sunday at noon", conversation="club", sender="cy")
     memory.add(REQUEST, conversation="flat", sender="bo")
     return memory.add("What did I miss?", conversation=conversation, sender="ana")
 
 
 async def test_without_a_model_what_needs_you_is_quoted_first(memory):
     reply = await Assistant(memory).reply(ask_after_a_day_away(memory))
-    assert [quote.text for quote in reply.quotes] == [REQUEST, "The match moved to Sunday at noon"]
+    assert [quote.text for quote in reply.quotes] == [
+        REQUEST,
+        "@bo the match moved to Sunday at noon",
+    ]
     assert "Needs you: [1]" in reply.words
     assert "lease" not in repr(memory.history("dm"))
 
