@@ -102,6 +102,13 @@ def test_a_chats_file_is_erased_with_its_message(memory, erase):
         memory.documents.attach(b"late", name="late.txt", message=message)
 
 
+def test_a_file_answers_its_caption_before_it_is_embedded(memory):
+    send_file(memory)
+    options = {"conversation": "team", "relevant_only": True}
+    assert found(memory, "How often does the safe open?", **options) == {"safe.txt"}
+    assert found(memory, "Is the tap water in Lisbon safe to drink?", **options) == set()
+
+
 def test_summarise_this_means_the_file_just_sent(memory):
     memory.documents.add_many(PATENTS)
     send_file(memory)

@@ -65,6 +65,10 @@ def test_text_is_cut_at_underlined_headings_even_when_gzipped():
     assert outline(data, "guide.txt.gz") == [(None, None, "Hello."), ("Setup", None, "Plug it in.")]
 
 
+def test_text_saved_from_a_terminal_loses_its_colours():
+    assert outline(b"\x1b[32mAll\x1b[0m is well.", "log.txt") == [(None, None, "All is well.")]
+
+
 def test_html_keeps_what_a_reader_sees():
     page = b"""<title>Oven</title><style>p {}</style><nav>Home</nav><script>spy()</script>
         <h2>Heat<a class=headerlink>#</a></h2><p>Pre<b>heat</b> &amp;

@@ -7,7 +7,7 @@ import numpy as np
 
 from backscroll.documents import weights
 from backscroll.documents.records import UNDATED
-from backscroll.documents.signals import Evidence, words
+from backscroll.documents.signals import Evidence, Words
 from backscroll.messages import to_micros
 from backscroll.recall.arrays import Floats, Mask, of_best, top
 from backscroll.settings.documents import DocumentSettings
@@ -16,7 +16,6 @@ _RANKED = 1000  # reciprocal ranks past this are too small to matter
 _DAY = 86_400 * 10**6
 _COVERED = 0.9  # the share of a question's terms that makes a chunk relevant on its own
 _WORDS_AS_COSINE = 0.25  # what holding all of them adds to a chunk's nearness
-_ASSUMED_COSINE = 0.32  # of a chunk that is not embedded yet and shares a word
 _PLACES_A_SIDE = 2
 
 
@@ -95,7 +94,7 @@ class Scores:
         if len(sides) < 2 or not len(leaders):
             return
         overall = of_best(np.maximum(self.total, 0))
-        matches = [words(self._evidence.view, side).bm25 for side in sides]
+        matches = [Words(self._evidence.view, side).bm25 for side in sides]
         lift = np.zeros_like(self.total)
         ahead = leaders[:: len(sides)] + abs(leaders[0]) / 1000  # of each side's first, second
         for match in matches:
@@ -119,9 +118,12 @@ class Scores:
         evidence, floor = self._evidence, self._settings.document_min_similarity
         coverage = np.maximum(evidence.question.coverage, evidence.rewrite.coverage)
         cosine = np.fmax(evidence.cosines.question, evidence.cosines.rewrite)
-        cosine = np.where(np.isnan(cosine), _ASSUMED_COSINE * (coverage > 0), cosine)
         nearness = cosine + _WORDS_AS_COSINE * coverage
-        about: Mask = (nearness >= floor) | (coverage >= _COVERED) | (evidence.question.exact == 1)
+        if (waiting := evidence.unembedded).any():  # until then, half of the words will do
+            nearness[waiting] = evidence.question.overlap[waiting] * 2 * floor
+        about: Mask = (
+            (nearness >= floor) | (coverage >= _COVERED) | (evidence.question.identifiers == 1)
+        )
         on_topic = self._favoured.in_hand | (evidence.cosines.topic >= floor)
         if not self._dialogue.subject:
             return on_topic if on_topic.any() else about

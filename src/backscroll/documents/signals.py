@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from backscroll.documents.dialogue import Dialogue
 from backscroll.errors import EmbedderError
-from backscroll.recall.arrays import Floats, Vectors, inverse_norms, of_best, top
+from backscroll.recall.arrays import Floats, Ints, Vectors, inverse_norms, of_best, top
 from backscroll.recall.view import View
 from backscroll.text.language import is_english
 from backscroll.text.terms import KIND_SHIFT, Kind, term_ids
@@ -21,13 +22,39 @@ _ON_TOPIC = 3.0  # a z-score. Past it a chunk is more likely what was already sa
 _REWRITE_SHARE = 0.45  # it joins the question and does not replace it, since it can be wrong
 _NEAR_TOPIC = 1.5
 _USUAL_BEST = 4.0  # the z-score of the best chunk in a collection of some size
+_LOOSE_WEIGHT = 0.7
 _LEADERS = 200
 
 
-class Words(NamedTuple):
-    bm25: Floats  # as a share of the best
-    coverage: Floats  # the share of the text's terms that a chunk holds, by IDF
-    exact: Floats  # the share of its identifiers
+class Words:
+    """How each chunk matches the terms of one text."""
+
+    def __init__(self, view: View, text: str) -> None:
+        ids = np.unique(np.array(term_ids(text), np.uint32))
+        if is_english([text]):  # stems are enough; loose terms would only add noise
+            ids = ids[ids >> KIND_SHIFT != Kind.LOOSE]
+        self._kinds = ids >> KIND_SHIFT
+        self._weights = np.where(self._kinds == Kind.LOOSE, _LOOSE_WEIGHT, 1)
+        self._matches = view.matches(ids.tolist())
+        self.bm25 = of_best(self._matches.bm25(self._weights))
+
+    @cached_property
+    def coverage(self) -> Floats:
+        """The share of the terms that a chunk holds, the rare ones counting most."""
+        return self._share(self._matches.idf * self._weights)
+
+    @cached_property
+    def overlap(self) -> Floats:
+        """The same, with all counting alike."""
+        return self._share(self._weights)
+
+    @cached_property
+    def identifiers(self) -> Floats:
+        return self._share(np.where(self._kinds == Kind.EXACT, 1.0, 0))
+
+    def _share(self, worth: Floats) -> Floats:
+        held = np.bincount(self._matches.row, worth[self._matches.term], len(self.bm25))
+        return (held / (worth.sum() or 1)).astype(np.float32)
 
 
 class Cosines(NamedTuple):
@@ -46,10 +73,13 @@ class Evidence:
         self.view, self.dialogue = view, dialogue
         self._rewrite = rewrite or dialogue.question
         self._recent = dialogue.exchanges[-_EXCHANGES:]
-        self.question = words(view, dialogue.question)
-        self.rewrite = words(view, rewrite) if rewrite else self.question
-        self.earlier = words(view, " ".join(each.question for each in dialogue.exchanges[-4:]))
+        self.question = Words(view, dialogue.question)
+        self.rewrite = Words(view, rewrite) if rewrite else self.question
+        self.earlier = Words(view, " ".join(each.question for each in dialogue.exchanges[-4:]))
         self.cosines = self._cosines(embed)
+        self.unembedded = np.isnan(self.cosines.question)
+        if view.over_cap:  # the others have no cosine only because nobody asked for it
+            self.unembedded &= np.isin(np.arange(view.size), self._leaders())
 
     def signals(self) -> dict[str, Floats]:
         """`weights.py` says what each is worth."""
@@ -63,7 +93,7 @@ class Evidence:
         return {
             "words": _blend(question.bm25, rewrite.bm25),
             "coverage": _blend(question.coverage, rewrite.coverage),
-            "identifier": question.exact,
+            "identifier": question.identifiers,
             "meaning": both,
             "meaning_if_terse": meaning * terse,
             "in_context": self._z(cosines.in_context, question.coverage) if follows else both,
@@ -85,7 +115,7 @@ class Evidence:
         scores = self.view.standardised(cosines)
         # Among few chunks none can stand far out, and keywords would always outweigh meaning.
         scores *= np.clip(_USUAL_BEST / scores.max(initial=1), 1, None)
-        if (missing := np.isnan(cosines)).any():
+        if (missing := self.unembedded).any():
             scores[missing] = of_best(keywords)[missing] * scores.max(initial=_USUAL_BEST)
         return scores
 
@@ -102,10 +132,12 @@ class Evidence:
         stacked = np.stack(list(distinct.values()))
         cosines = self.view.cosines(stacked)
         if self.view.over_cap:
-            keywords = self.question.bm25 + self.rewrite.bm25 + self.earlier.bm25 / 2
-            self.view.complete(cosines, stacked, top(keywords, _LEADERS))
+            self.view.complete(cosines, stacked, self._leaders())
         found = dict(zip(distinct, cosines, strict=True))
         return Cosines(*[*(found[query.tobytes()] for query in queries), unknown][:4])
+
+    def _leaders(self) -> Ints:
+        return top(self.question.bm25 + self.rewrite.bm25 + self.earlier.bm25 / 2, _LEADERS)
 
     def _queries(self, embed: Callable[[str], Vectors]) -> list[Vectors]:
         """In the order of `Cosines`. Without a history there is no topic."""
@@ -117,25 +149,6 @@ class Evidence:
         said = [f"{each.question} {each.answer}"[:_EXCHANGE_LENGTH] for each in self._recent]
         topic = _fading_sum([embed(text) for text in reversed(said)])
         return [*(embed(text) for text in (question, self._rewrite, in_context)), topic]
-
-
-def words(view: View, text: str) -> Words:
-    ids = np.unique(np.array(term_ids(text), np.uint32))
-    if is_english([text]):  # stems are enough; loose terms would only add noise
-        ids = ids[ids >> KIND_SHIFT != Kind.LOOSE]
-    kinds = ids >> KIND_SHIFT
-    weights = np.where(kinds == Kind.LOOSE, 0.7, 1)
-    matches = view.matches(ids.tolist())
-
-    def share(worth: Floats) -> Floats:
-        held = np.bincount(matches.row, worth[matches.term], view.size) / (worth.sum() or 1)
-        return held.astype(np.float32)
-
-    return Words(
-        bm25=of_best(matches.bm25(weights)),
-        coverage=share(matches.idf * weights),
-        exact=share(np.where(kinds == Kind.EXACT, 1.0, 0)),
-    )
 
 
 def _blend(of_question: Floats, of_rewrite: Floats) -> Floats:

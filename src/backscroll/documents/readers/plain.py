@@ -7,6 +7,8 @@ from backscroll.documents.readers.outline import Outline
 from backscroll.errors import InputError
 from backscroll.text.decoding import open_text
 
+_COLOUR_CODES = re.compile(r"\x1b\[[\d;]*m")  # in text that was saved from a terminal
+_CONTROLS = re.compile(r"[\x00-\x07\x0e-\x1f]")
 _UNDERLINED = re.compile(r"^(?:[=~^*#-]{3,}\n)?(.{0,120}\w.{0,3})\n([=~^*#-])\2{2,} *$", re.M)
 
 
@@ -22,7 +24,7 @@ def read(data: bytes) -> Outline:
 
 
 def decoded(data: bytes) -> str:
-    text = open_text(BytesIO(data)).read()
-    if text.count("\0") > len(text) / 100:
+    text = _COLOUR_CODES.sub("", open_text(BytesIO(data)).read()).rstrip("\0")
+    if len(_CONTROLS.findall(text[:100_000])) > max(3, min(len(text), 100_000) / 50):
         raise InputError("It is not text: check that its name ends as its format's should.")
     return text
