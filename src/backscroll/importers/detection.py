@@ -1,6 +1,8 @@
 """Which format a file is in, judged by its content."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import PurePath
 from typing import NamedTuple
 
 from backscroll.errors import InputError
@@ -25,13 +27,8 @@ class Format(NamedTuple):
     read: Callable[[File, Job], Iterator[Item]] | None  # None: the memory restores it itself
 
     def items(self, file: File, job: Job) -> Iterator[Item]:
-        """Rows have guards of their own; this one is for what surrounds them."""
-        try:
+        with _laid_out_as(self.name, file.path):
             yield from self.read(file, job) if self.read else ()
-        except (AttributeError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{file.path} is not laid out like an export of {self.name}: export it again."
-            ) from error
 
 
 BACKSCROLL = Format("Backscroll", None)
@@ -57,8 +54,9 @@ _TELEGRAM_AUTHORS = {"from", "from_id", "actor", "action"}
 def detect_all(files: Sequence[File], job: Job) -> tuple[dict[File, Format], list[File]]:
     """The formats of the files in one folder or archive, and the files that hold no chat."""
     formats: dict[File, Format] = {}
-    for members in slack.workspaces(files).values():
-        formats |= dict.fromkeys(members, Format("Slack", slack.Workspace(members).read))
+    for root, members in slack.workspaces(files).items():
+        with _laid_out_as("Slack", root):
+            formats |= dict.fromkeys(members, Format("Slack", slack.Workspace(members).read))
     objections = []
     for file in files:
         try:
@@ -85,6 +83,15 @@ def detect(file: File, job: Job) -> Format:
     if objection := (json_lines if is_json else delimited).objection(file, job.options.columns):
         raise InputError(objection)
     return JSON_LINES if is_json else CSV
+
+
+@contextmanager
+def _laid_out_as(name: str, path: PurePath) -> Iterator[None]:
+    """Rows have guards of their own; this one is for what surrounds them."""
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not laid out as {name} writes it: export it again.") from error
 
 
 def _starts_with(file: File, magic: bytes) -> bool:
