@@ -80,7 +80,10 @@ class Fleet:
         return [name for said, _, name in entries if said == outcome]
 
     def tracebacks(self) -> int:
-        return self._errors.read_text().count("Traceback")
+        errors = self._errors.read_text()
+        if "Traceback" in errors:
+            print(errors[errors.index("Traceback") :][:5000], file=sys.stderr)
+        return errors.count("Traceback")
 
 
 @contextmanager
