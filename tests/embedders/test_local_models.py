@@ -54,6 +54,15 @@ def test_like_meanings_are_near():
     assert cosine(dog, puppy) > cosine(dog, invoice) + 0.3
 
 
+def test_texts_that_the_model_cannot_read_are_not_taken_to_be_alike(sqlite_memory):
+    for text in ("ฉันชอบแมว", "我家的猫生病了"):
+        sqlite_memory.add(text, conversation="c", sender="ana")
+    sqlite_memory.index()
+    hits = sqlite_memory.search("猫", conversation="c")
+    assert hits[0].message.text == "我家的猫生病了"
+    assert not any(hit.similarity for hit in hits)
+
+
 def test_a_vector_depends_on_neither_batch_nor_thread():
     alone = [encoder(embedding_threads=1).documents([text])[0] for text in TEXTS]
     with ThreadPoolExecutor(3) as pool:
@@ -89,6 +98,12 @@ def test_a_bad_folder_names_its_fault(folder):
     for path, fault in [(folder, "damaged"), (folder.parent, "holds no"), (folder / "x", "is no")]:
         with pytest.raises(EmbedderError, match=fault):
             encoder(embedding_model=str(path)).query("hello")
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(EmbedderError, match="`sentence-transformers` extra"):
+        encoder(embedding_provider="sentence-transformers").query("hello")
 
 
 def test_one_setting_picks_the_multilingual_model():

@@ -11,6 +11,7 @@ from backscroll.embedders import files
 from backscroll.errors import EmbedderError
 
 _MOST_TOKENS = 512
+_MARKERS = 2  # the tokens that open and close every text
 _RETRY_AFTER = 30  # seconds; until then a search does not wait for a download that just failed
 
 _loading = threading.Lock()
@@ -37,6 +38,7 @@ class Network:
         longest = min(_MOST_TOKENS, config.get("max_position_embeddings", _MOST_TOKENS))
         tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=longest)
         self._tokenizer = tokenizer.compile()
+        self._unknown = self._tokenizer.token_to_id("[UNK]") or -1
         if weights.suffix == ".safetensors":
             from backscroll.embedders.conversion import converted
 
@@ -55,9 +57,12 @@ class Network:
         inputs = dict(zip(("input_ids", "attention_mask", "token_type_ids"), rows, strict=True))
         feed = {name: inputs[name] for name in self._inputs}
         output: NDArray[np.float32] = self._session.run(None, feed)[0][0]
-        if output.ndim > 1:  # a row for each token
-            output = output[0] if self._pools_first_token else output.sum(axis=0)
-        return output
+        if output.ndim == 1:
+            return output
+        vector: NDArray[np.float32] = output[0] if self._pools_first_token else output.sum(axis=0)
+        # To an English model all Thai is one unknown token. Such texts are not alike, but unread.
+        is_unread = tokens.ids.count(self._unknown) * 2 > len(tokens) - _MARKERS
+        return np.zeros_like(vector) if is_unread else vector
 
 
 def network(model: str) -> Network:

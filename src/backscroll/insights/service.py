@@ -50,7 +50,8 @@ class Insights:
         """For each shelf, the seqs of the messages with all these tags. None without tags."""
         if not wanted:
             return None
-        parsed = [tags.parse(tag) for tag in ([wanted] if isinstance(wanted, str) else wanted)]
+        several = wanted if isinstance(wanted, list | tuple | set) else [wanted]
+        parsed = [tags.parse(str(tag)) for tag in several]
         self.extract([shelf.key for shelf in scope.shelves])
         found = {}
         for shelf in scope.shelves:

@@ -19,11 +19,9 @@ class Tag(NamedTuple):
 
 
 def parse(tag: str) -> Tag:
-    kind, _, value = (part.strip() for part in fold(str(tag)).partition(":"))
+    kind, _, value = (part.strip() for part in fold(tag).partition(":"))
     if kind not in _KINDS:
-        raise InputError(
-            f"Unknown tag {str(tag)[:50]!r}: start it with one of {', '.join(_KINDS)}."
-        )
+        raise InputError(f"Unknown tag {tag[:50]!r}: start it with one of {', '.join(_KINDS)}.")
     if kind == "sentiment" and value not in sentiment.LABELS:
         raise InputError(f"Follow `sentiment:` with one of {', '.join(sentiment.LABELS)}.")
     if kind == "topic" and not value:
