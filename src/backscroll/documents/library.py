@@ -2,6 +2,7 @@
 
 import builtins
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -80,7 +81,8 @@ class Documents:
         date: datetime | None = None,
     ) -> Document:
         """Add a file's content. Its name becomes the id, and tells the format."""
-        document = _read(data, name, title=title, tags=checked_tags(tags), date=date)
+        with _naming(name):
+            document = readers.read(data, name, title=title, tags=checked_tags(tags), date=date)
         self.add(document, collection=collection)
         return document
 
@@ -106,7 +108,8 @@ class Documents:
 
     def attach(self, data: bytes, *, name: str, message: Message) -> Document:
         """Add a file sent with a stored message. Only that chat finds it, until that is erased."""
-        document = _read(data, name)
+        with _naming(name):
+            document = readers.read(data, name)
         self._shelving.attach(document, message.conversation, message.id)
         return document
 
@@ -235,15 +238,9 @@ class Documents:
         return dialogue
 
 
-def _read(
-    data: bytes,
-    name: str,
-    *,
-    title: str | None = None,
-    tags: Sequence[str] = (),
-    date: datetime | None = None,
-) -> Document:
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
     try:
-        return readers.read(data, name, title=title, tags=tags, date=date)
+        yield
     except InputError as error:
-        raise type(error)(f"Cannot add {name!r}. {error}") from error
+        raise type(error)(f"Cannot add {file!r}. {error}") from error

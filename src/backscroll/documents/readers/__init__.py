@@ -42,6 +42,8 @@ def read(
 ) -> Document:
     """The document in a file. A title or date given here overrules the file's own."""
     file = PurePath(checked_id(name, "document"))
+    if not isinstance(data, bytes):
+        raise InputError(f"Give its content as bytes, not {type(data).__name__}.")
     check(file, len(data))
     if file.suffix.lower() == ".gz":
         file, data = PurePath(file.stem), _unzipped(data)

@@ -63,5 +63,5 @@ def _walk(root: LexborNode | None) -> Iterator[str | LexborNode]:
 
 
 def _tidied(parts: list[str]) -> str:
-    lines = (" ".join(line.split()).removeprefix("| ") for line in "".join(parts).split("\n"))
+    lines = (" ".join(line.split()).strip("| ") for line in "".join(parts).split("\n"))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
