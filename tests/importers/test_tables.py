@@ -45,6 +45,7 @@ def test_files_as_people_save_them(load, stored, content):
         "3/25/24 2:05 PM",
         "25.03.2024, 14.05",
         "2024/03/25 14:05",
+        "2024-03-25 14.05",
         "March 25th, 2024 at 2:05pm",
         "25-Mar-2024 14:05",
         "Mon, 25 Mar 2024 10:05:00 EDT",

@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED_TIME = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= |$)")
 _UTC_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)| \([A-Za-z ]+\)$")
+_LONGEST_TIME = 200
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099, counted from the last days of 1899
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _UNLIKE_DEFAULTS = (datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03"))
@@ -42,10 +43,10 @@ class Times:
         try:
             if _NUMBER.fullmatch(text):
                 return _from_number(text)
-            try:
-                return datetime.fromisoformat(text)
-            except ValueError:
-                return self._from_words(_NUMERIC_DATE.sub(self._iso_date, text, count=1))
+            if moment := _from_iso(text):
+                return moment
+            ordered = _NUMERIC_DATE.sub(self._iso_date, text[:_LONGEST_TIME], count=1)
+            return _from_iso(ordered) or self._from_words(ordered)
         except (ValueError, OverflowError, OSError):
             raise InputError(
                 f"{text[:60]!r} is not a full date: write it like 2024-03-31 14:05, "
@@ -94,6 +95,13 @@ class Times:
             raise AmbiguousTimesError(
                 InputError(f"The time zone {name!r} is ambiguous: name it with --timezone.")
             )
+        return None
+
+
+def _from_iso(text: str) -> datetime | None:
+    try:  # fromisoformat would take the minutes of 14.05 for a fraction
+        return None if _DOTTED_TIME.search(text) else datetime.fromisoformat(text)
+    except ValueError:
         return None
 
 

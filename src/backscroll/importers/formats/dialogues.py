@@ -45,15 +45,14 @@ def _items(
 ) -> Iterator[Item]:
     app = assistant.lower()
     conversation = f"{app}:{dialogue.id}"
-    turns = [turn for turn in dialogue.turns if isinstance(turn, Turn)]
+    rows = [WORDLESS if isinstance(t, Turn) and not t.text.strip() else t for t in dialogue.turns]
+    turns = [row for row in rows if isinstance(row, Turn)]
     # The person keeps the id she was first imported under, whatever --as says this time.
     stored = job.stored(conversation, [f"{app}:{turn.id}" for turn in turns if turn.is_human])
     known = next((m.sender.removeprefix(job.options.namespace) for m in stored.values()), None)
     person = known or job.options.owner or f"{app}:{dialogue.account or 'user'}"
 
     def message(turn: Turn) -> Item:
-        if not turn.text.strip():
-            return WORDLESS
         if turn.sent_at is None:
             raise KeyError("time")
         return Message(
@@ -67,7 +66,7 @@ def _items(
         )
 
     yield Chat(id=conversation, title=dialogue.title or None)
-    yield from (turn for turn in dialogue.turns if isinstance(turn, Skip))
+    yield from (row for row in rows if isinstance(row, Skip))
     yield from (guarded(place, message, turn) for turn in _in_order(turns, dialogue.started_at))
 
 
