@@ -1,8 +1,10 @@
 """A tokenizer and a model on ONNX Runtime, shared by all in the process that name it."""
 
+import importlib
 import threading
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,15 +31,12 @@ class Network:
     def __init__(self, folder: Path, weights: Path) -> None:
         files.switch_telemetry_off()
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
 
         config = files.read_config(folder / "config.json")
         pooling = files.read_config(folder / "1_Pooling" / "config.json")
         self._pools_first_token = bool(pooling.get("pooling_mode_cls_token"))
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         longest = min(_MOST_TOKENS, config.get("max_position_embeddings", _MOST_TOKENS))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=longest)
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = _tokenizer(folder / "tokenizer.json", longest)
         self._unknown = self._tokenizer.token_to_id("[UNK]") or -1
         if weights.suffix == ".safetensors":
             from backscroll.embedders.conversion import converted
@@ -63,6 +62,18 @@ class Network:
         # To an English model all Thai is one unknown token. Such texts are not alike, but unread.
         is_unread = tokens.ids.count(self._unknown) * 2 > len(tokens) - _MARKERS
         return np.zeros_like(vector) if is_unread else vector
+
+
+def _tokenizer(path: Path, longest: int) -> Any:
+    """Version 1 of the library changed its API, and `transformers` still holds users to 0.x."""
+    library: Any = importlib.import_module("tokenizers")
+    tokenizer = library.Tokenizer.from_file(str(path))
+    if library.__version__.startswith("0."):
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(longest)
+        return tokenizer
+    tokenizer.padding, tokenizer.truncation = None, library.Truncation(max_length=longest)
+    return tokenizer.compile()
 
 
 def network(model: str) -> Network:
