@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backscroll.embedders.files import model_identity
-from backscroll.embedders.network import network
+from backscroll.embedders.network import Input, network
 from backscroll.errors import EmbedderError
 
 _MOST_THREADS = 8
@@ -24,7 +24,7 @@ class _LocalModel:
         self._model = model
         self._threads = threads or min(_MOST_THREADS, _cores())
 
-    def _run(self, inputs: Sequence[str | tuple[str, str]]) -> NDArray[np.float32]:
+    def _run(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
         run = network(self._model).run
         if len(inputs) == 1 or self._threads == 1:
             return np.array([run(each) for each in inputs])

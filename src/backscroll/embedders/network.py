@@ -3,6 +3,7 @@
 import importlib
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 from backscroll.embedders import files
 from backscroll.errors import EmbedderError
+
+Input = str | tuple[str, str]  # a text, or a query and a text
 
 _MOST_TOKENS = 512
 _MARKERS = 2  # the tokens that open and close every text
@@ -36,8 +39,8 @@ class Network:
         pooling = files.read_config(folder / "1_Pooling" / "config.json")
         self._pools_first_token = bool(pooling.get("pooling_mode_cls_token"))
         longest = min(_MOST_TOKENS, config.get("max_position_embeddings", _MOST_TOKENS))
-        self._tokenizer = _tokenizer(folder / "tokenizer.json", longest)
-        self._unknown = self._tokenizer.token_to_id("[UNK]") or -1
+        tokenizer, self._encode = _tokenizer(folder / "tokenizer.json", longest)
+        self._unknown = tokenizer.token_to_id("[UNK]") or -1
         if weights.suffix == ".safetensors":
             from backscroll.embedders.conversion import converted
 
@@ -49,9 +52,9 @@ class Network:
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
 
-    def run(self, text: str | tuple[str, str]) -> NDArray[np.float32]:
+    def run(self, text: Input) -> NDArray[np.float32]:
         """An embedder's vector for a text, or a cross-encoder's scores for a pair."""
-        tokens = self._tokenizer.encode(text)
+        tokens = self._encode(text)
         rows = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
         inputs = dict(zip(("input_ids", "attention_mask", "token_type_ids"), rows, strict=True))
         feed = {name: inputs[name] for name in self._inputs}
@@ -64,16 +67,20 @@ class Network:
         return np.zeros_like(vector) if is_unread else vector
 
 
-def _tokenizer(path: Path, longest: int) -> Any:
-    """Version 1 of the library changed its API, and `transformers` still holds users to 0.x."""
+def _tokenizer(path: Path, longest: int) -> tuple[Any, Callable[[Input], Any]]:
+    """The tokenizer, and how to call it.
+
+    Version 1 of the library changed its API, and `transformers` still holds users to 0.x.
+    """
     library: Any = importlib.import_module("tokenizers")
     tokenizer = library.Tokenizer.from_file(str(path))
     if library.__version__.startswith("0."):
         tokenizer.no_padding()
         tokenizer.enable_truncation(longest)
-        return tokenizer
+        return tokenizer, lambda text: tokenizer.encode(*[text] if isinstance(text, str) else text)
     tokenizer.padding, tokenizer.truncation = None, library.Truncation(max_length=longest)
-    return tokenizer.compile()
+    compiled = tokenizer.compile()
+    return compiled, compiled.encode
 
 
 def network(model: str) -> Network:
