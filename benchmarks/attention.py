@@ -142,8 +142,8 @@ async def triage(memory: Memory, script: Script) -> None:
         lag, load = perf_counter() - sent - PAUSE, (process_time() - cpu) / SECONDS
     report("From a mention to its delivery", delays)
     print(
-        f"{RATE * SECONDS / (sent - started):.1f} messages a second, {next(delivered)} notifications, "
-        f"{len(waiting)} mentions lost, done {lag:.2f} s after the last pause, {load:.2f} cores"
+        f"{RATE * SECONDS / (sent - started):.1f} messages a second, "
+        f"{next(delivered)} notifications, {len(waiting)} mentions lost, done {lag:.2f} s after the last pause, {load:.2f} cores"
     )
 
 

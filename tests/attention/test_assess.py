@@ -111,11 +111,15 @@ def test_a_missing_message_is_named(sqlite_memory):
         ("ana_1: hi", {"ana_1"}),
         ("ana-1 and anas", set()),
         ("请问@小明在吗", {"u3"}),
+        ("@ana你好", {"ana"}),
+        ("[@ana](https://example.com)", {"ana"}),
+        ("@Ana hi", {"Ana"}),
+        ("@ANA hi", {"ana", "Ana"}),
     ],
 )
 def test_names(text, expected):
     people = [("u1", "Will Turner"), ("u2", "José Lima"), ("u3", "小明"), ("ana", None)]
-    assert set(Directory([*people, ("ana_1", None)]).find(Wording(text))) == expected
+    assert set(Directory([*people, ("ana_1", None), ("Ana", None)]).find(Wording(text))) == expected
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,7 @@ def test_names(text, expected):
     ],
 )
 def test_keywords_are_whole_words(text, expected):
-    assert find_keyword(text, ("urgent", "C++", "紧急", "Straße")) == expected
+    assert find_keyword(text.casefold(), ("urgent", "C++", "紧急", "Straße")) == expected
 
 
 @given(st.text(), st.text(min_size=1))

@@ -8,7 +8,8 @@ import pytest
 from backscroll.errors import InputError
 from backscroll.notify import Notifier, Undeliverable, verify_webhook
 from tests.attention.chats import chat
-from tests.notify.waiting import drain, until
+from tests.notify.waiting import drain
+from tests.waiting import until
 
 
 class BusyError(Exception):

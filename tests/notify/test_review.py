@@ -6,8 +6,9 @@ import pytest
 from backscroll import Memory
 from backscroll.notify import Notifier
 from tests.attention.chats import chat
-from tests.notify.waiting import drain, until
+from tests.notify.waiting import drain
 from tests.stand_ins.openai import Answer
+from tests.waiting import until
 
 LIKELY = ("ana: what time is the standup?", "bo: 10:30")
 WEAK = ("cy: the fridge is empty", "bo: does anyone have the office key?")

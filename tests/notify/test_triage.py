@@ -5,7 +5,8 @@ from backscroll import Memory
 from backscroll.messages import utc_now
 from backscroll.notify import Notifier
 from tests.attention.chats import chat
-from tests.notify.waiting import drain, hours_around_now, until
+from tests.notify.waiting import drain, hours_around_now
+from tests.waiting import until
 
 
 def opt_in(memory, *people, **changes):
@@ -51,6 +52,16 @@ async def test_an_answer_waits_for_the_count(memory):
     chat(memory, "di: indeed")
     [notification] = await drain(memory)
     assert notification.reason == "bo seems to be answering you"
+
+
+async def test_changing_a_threshold_loses_nothing_that_waits(open_sqlite):
+    memory = open_sqlite()
+    opt_in(memory, "ana", "cy")
+    chat(memory, "ana: what time is the standup?", "bo: 10:30")
+    assert await drain(memory) == []
+    opt_in(memory, "ana", active_messages=3)
+    chat(memory, "di: nice weather")
+    assert [each.text for each in await drain(memory)] == ["bo: 10:30"]
 
 
 async def test_the_pause_timer_outlives_its_process(memory):

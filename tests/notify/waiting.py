@@ -13,12 +13,6 @@ async def drain(memory):
     return got
 
 
-async def until(condition):
-    async with asyncio.timeout(60):
-        while not condition():
-            await asyncio.sleep(0.02)
-
-
 def hours_around_now():
     now, hour = utc_now(), timedelta(hours=1)
     return f"{now - hour:%H:%M}-{now + hour:%H:%M}"

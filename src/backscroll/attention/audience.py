@@ -87,7 +87,7 @@ class Audience:
         return bool(
             wording.calls_everyone
             or self.preferences.keys() & message.mentions
-            or self._keywords(message)
+            or self._keywords(wording)
             or self.preferences.keys() & self._directory.find(wording)
         )
 
@@ -119,7 +119,7 @@ class Audience:
         # The scene knows only those who spoke lately, and the message may call someone else.
         is_free = not scene.named and max(uses.values(), default=Use.NONE) < Use.CALLED
         chances = self._model.chances(scene, set(readers), is_free=is_free)
-        keywords, to_everyone = self._keywords(message), wording.calls_everyone
+        keywords, to_everyone = self._keywords(wording), wording.calls_everyone
         is_open = scene.turn.asks and is_free and len(self._members) <= _SMALL_GROUP
         found = {}
         for person in readers:
@@ -150,11 +150,11 @@ class Audience:
             return None, 0.0
         return (inferred if chance >= LIKELY else Cause.MAYBE), chance
 
-    def _keywords(self, message: Message) -> dict[str, str]:
+    def _keywords(self, wording: Wording) -> dict[str, str]:
         return {
             person: keyword
             for keywords, people in self._by_keywords.items()
-            if (keyword := find_keyword(message.text, keywords))
+            if (keyword := find_keyword(wording.text, keywords))
             for person in people
         }
 

@@ -1,5 +1,6 @@
 """Why a message may matter to someone, and how that is put to them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
@@ -7,14 +8,14 @@ from typing import Literal, get_args
 
 import regex
 
+from backscroll.attention.names import SPACED_LETTER
 from backscroll.messages import Message
 
 Priority = Literal["low", "normal", "high", "urgent"]
 
 PRIORITIES: tuple[Priority, ...] = get_args(Priority)
 
-_SPACED = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"
-_WORD_EDGE = rf"(?:(?<!{_SPACED})|(?!{_SPACED}))"
+_WORD_EDGE = rf"(?:(?<!{SPACED_LETTER})|(?!{SPACED_LETTER}))"
 _UNPRINTABLE = regex.compile(r"[\s\p{Cc}\p{Bidi_Control}]+")
 
 
@@ -83,17 +84,19 @@ def item(
     return Item(message=message, cause=cause, priority=priority or usual, reason=reason)
 
 
-def find_keyword(text: str, keywords: tuple[str, ...]) -> str | None:
-    """The first of the keywords that the text holds as whole words, in any case."""
-    match = _keyword_pattern(keywords).search(text.casefold()) if keywords else None
-    return keywords[match.lastindex - 1] if match else None
+def find_keyword(folded: str, keywords: Iterable[str]) -> str | None:
+    """The first of the keywords that a case-folded text holds as whole words."""
+    for keyword in keywords:
+        first_word = keyword.casefold().partition(" ")[0]
+        if first_word in folded and _whole_words(keyword).search(folded):
+            return keyword
+    return None
 
 
 @lru_cache(maxsize=4096)
-def _keyword_pattern(keywords: tuple[str, ...]) -> "regex.Pattern[str]":
-    phrases = (r"\s+".join(map(regex.escape, keyword.casefold().split())) for keyword in keywords)
-    groups = "|".join(f"({phrase})" for phrase in phrases)
-    return regex.compile(rf"(?:{_WORD_EDGE}(?<!\bnon-))(?:{groups}){_WORD_EDGE}", regex.VERSION1)
+def _whole_words(keyword: str) -> "regex.Pattern[str]":
+    phrase = r"\s+".join(map(regex.escape, keyword.casefold().split()))
+    return regex.compile(rf"{_WORD_EDGE}(?<!\bnon-){phrase}{_WORD_EDGE}", regex.VERSION1)
 
 
 def one_line(text: str, length: int = 160) -> str:

@@ -29,6 +29,7 @@ _RESPONSES = 30  # a person's latest messages that count
 _RESPONSE_MICROS = 600 * 1_000_000
 _PROFILES = 5000
 _FRESH_SECONDS = 600
+_REST_SECONDS = 60  # after the embedder fails, so that its timeouts do not hold up triage
 _EMBEDDED_CHARACTERS = 1000
 _UNRELATED = (
     "The train to the coast leaves at noon.",
@@ -49,18 +50,22 @@ class Interests:
         self._db, self._access, self._encoder = db, access, encoder
         self._profiles: OrderedDict[str, _Profile] = OrderedDict()
         self._lock = threading.Lock()
+        self._resting_until = 0.0
 
     def likeness(
         self, shelf: int, messages: Sequence[Message], people: Collection[str]
     ) -> dict[tuple[str, int], float]:
         """By person and seq, where it reaches `RELATED`. Empty while the embedder is down."""
-        profiles = {person: self._profile(person) for person in people} if messages else {}
+        if not messages or time.monotonic() < self._resting_until:
+            return {}
+        profiles = {person: self._profile(person) for person in people}
         if not any(profile.places for profile in profiles.values()):
             return {}
         try:
             vectors, floor = self._vectors(shelf, messages), self._floor
         except EmbedderError:
             logger.warning("likeness_skipped")
+            self._resting_until = time.monotonic() + _REST_SECONDS
             return {}
         return {
             (person, messages[row].seq): score

@@ -3,14 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import cached_property
 
 import regex
 
 from backscroll.text.terms import terms
 
-# Chat handles hold punctuation, as in `ana_1`, `jean-luc` and `bo|away`.
-_WORD = regex.compile(r"@?[\w|\[\]^`{}\\]+(?:[-.@][\w|\[\]^`{}\\]+)*")
-_CALL = regex.compile(r"\s*[:,;>،、，：]")
+SPACED_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"  # of a script with spaces
+
+# Chat handles hold punctuation, as in `ana_1`, `jean-luc`, `bo|away` and `|cy|`.
+_WORD = regex.compile(rf"@?(?:{SPACED_LETTER}+(?:[-.@|^`\[]{SPACED_LETTER}+)*|\w+)", regex.VERSION1)
+_CALL = regex.compile(r"[|\]^`}*]*\s*[:,;>،、，：]")
+_CAPITALISED = regex.compile(r"(?<=[\w,] )\p{Lu}\p{Ll}+\b")  # in mid-sentence
 _DECORATION = regex.compile(r"^[\W_]+|[\W\d_]+$")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]")
 _LONGEST_NAME = 4  # in words
@@ -47,11 +51,15 @@ class Wording:
 
     def is_plain_word(self, word: str) -> bool:
         """As in "Will it build?" and "mark it done", but not in "ask Will"."""
-        if not _ALSO_WORDS.fullmatch(word) and terms(word):
-            return False
-        return len(word) == 1 or not regex.search(
-            rf"[\w,] {regex.escape(word.capitalize())}\b", self._original
-        )
+        return bool(_ALSO_WORDS.fullmatch(word) or not terms(word)) and word not in self._proper
+
+    @cached_property
+    def _proper(self) -> set[str]:
+        return {word.casefold() for word in _CAPITALISED.findall(self._original)}
+
+    @cached_property
+    def as_typed(self) -> set[str]:
+        return {word.lstrip("@") for word in _WORD.findall(self._original)}
 
     def use(self, start: int, stop: int) -> Use:
         """The use of a name that spans these words."""
@@ -86,7 +94,10 @@ class Directory:
     def find(self, wording: Wording) -> dict[str, Use]:
         found: dict[str, Use] = {}
         for spelling, use in (*self._whole_words(wording), *self._run_on(wording)):
-            for person in self._people[spelling] if use else ():
+            people = self._people[spelling] if use else set()
+            if len(people) > 1 and len(set(map(str.casefold, people))) == 1:
+                people = people & wording.as_typed or people  # `ana` and `Ana` are two people
+            for person in people:
                 found[person] = max(use, found.get(person, Use.NONE))
         return found
 
@@ -123,5 +134,5 @@ def _spellings(person: str, name: str | None) -> set[tuple[str, ...]]:
 
 
 def _words(name: str) -> tuple[str, ...]:
-    words = [name.casefold()] if name.isalnum() else _WORD.findall(name.casefold().lstrip("@"))
+    words = _WORD.findall(name.casefold().lstrip("@"))
     return tuple(words[:_LONGEST_NAME])

@@ -72,5 +72,6 @@ def still_due(
 
 def _item(notice: Notice, message: Message, preferences: Preferences) -> Item:
     cause = Cause(notice.cause)
-    keyword = find_keyword(message.text, preferences.keywords) if cause == Cause.KEYWORD else None
+    keywords = preferences.keywords if cause == Cause.KEYWORD else ()
+    keyword = find_keyword(message.text.casefold(), keywords)
     return item(message, cause, priority=cast(Priority, notice.priority), keyword=keyword)

@@ -18,7 +18,7 @@ from backscroll.notify.webhook import Webhook
 from backscroll.store import attention_outbox
 from backscroll.store.attention_outbox import Notice
 
-_CONVERSATIONS_AT_ONCE = 4
+_CONVERSATIONS_AT_ONCE = 2  # more threads would only queue for the interpreter
 _PRUNE_SECONDS = 3600
 
 

@@ -46,18 +46,20 @@ class Triage:
         if not audience.preferences and not before:
             return [], None
         now, cohorts = to_micros(utc_now()), _cohorts(audience)
-        findings, waiting = [self._rules.at_once(audience, arrived)], []
+        findings, piles = [self._rules.at_once(audience, arrived)], []
         for thresholds, people in cohorts.items():
-            if pile := _grown(before, thresholds, arrived, now):
-                if pile.size >= pile.most or now >= pile.grown_at + pile.pause:
-                    findings.append(self._judge(audience.only(people), pile, reached))
-                else:
-                    waiting.append(pile)
+            pile = _grown(_pile_of(thresholds, before), arrived, now)
+            if pile.size and (pile.size >= pile.most or now >= pile.grown_at + pile.pause):
+                findings.append(self._judge(audience.only(people), pile, reached))
+                pile = pile._replace(size=0)
+            piles.append(pile)
         notices = [notice for each in findings for notice in self._notices(shelf.key, each)]
         with self._memory.db.write() as sql:
             attention_outbox.add_notices(sql, notices, now)
-            attention_outbox.replace_piles(sql, shelf.key, waiting)
-        return notices, min((from_micros(p.grown_at + p.pause) for p in waiting), default=None)
+            attention_outbox.replace_piles(sql, shelf.key, piles)
+        return notices, min(
+            (from_micros(p.grown_at + p.pause) for p in piles if p.size), default=None
+        )
 
     def _judge(self, audience: Audience, pile: Pile, reached: int) -> Findings:
         with self._memory.db.read() as sql:
@@ -91,12 +93,15 @@ def _cohorts(audience: Audience) -> dict[Thresholds, list[str]]:
     return cohorts
 
 
-def _grown(
-    piles: Sequence[Pile], thresholds: Thresholds, arrived: Sequence[Message], now: int
-) -> Pile | None:
-    """The cohort's pile with the new messages on it."""
-    pile = next((pile for pile in piles if pile[:2] == thresholds), None)
+def _pile_of(thresholds: Thresholds, piles: Sequence[Pile]) -> Pile:
+    """Someone who has just chosen new thresholds takes along what was waiting."""
+    own = next((pile for pile in piles if pile[:2] == thresholds), None)
+    largest = max(piles, key=lambda pile: pile.size, default=Pile(0, 0, 0, 0, 0))
+    return own or Pile(*thresholds, *largest[2:])
+
+
+def _grown(pile: Pile, arrived: Sequence[Message], now: int) -> Pile:
     if not arrived:
         return pile
-    first, size = (pile.first, pile.size) if pile else (arrived[0].seq, 0)
-    return Pile(*thresholds, first, size + len(arrived), now)
+    first = pile.first if pile.size else arrived[0].seq
+    return pile._replace(first=first, size=pile.size + len(arrived), grown_at=now)
