@@ -141,10 +141,9 @@ async def triage(memory: Memory, script: Script) -> None:
         await notifier.idle()
         lag, load = perf_counter() - sent - PAUSE, (process_time() - cpu) / SECONDS
     report("From a mention to its delivery", delays)
-    print(
-        f"{RATE * SECONDS / (sent - started):.1f} messages a second, "
-        f"{next(delivered)} notifications, {len(waiting)} mentions lost, done {lag:.2f} s after the last pause, {load:.2f} cores"
-    )
+    print(f"{RATE * SECONDS / (sent - started):.1f} messages a second, on {load:.2f} cores")
+    print(f"{next(delivered)} notifications, {len(waiting)} mentions lost")
+    print(f"Done {lag:.2f} s after the last pause ended")
 
 
 def main() -> None:

@@ -36,14 +36,19 @@ def test_its_markers_leave_later_messages_unread(memory):
     assert [m.text for m in memory.attention.catch_up("ana").messages] == ["second"]
 
 
-def test_a_mention_is_found_under_any_pile(sqlite_memory):
-    chat(sqlite_memory, "bo: ana, the keys are under the mat")
-    sqlite_memory.add_many(
-        Message(text=f"filler {n}", conversation="team", sender="cy") for n in range(1300)
-    )
+def test_answers_replies_and_mentions_are_found_under_any_pile(sqlite_memory):
+    def pile_up(count):
+        fillers = (Message(text=f"log {n}", conversation="team", sender="cy") for n in range(count))
+        sqlite_memory.add_many(fillers)
+
+    question, _ = chat(sqlite_memory, "ana: where are the keys?", "bo: under the mat")
+    pile_up(150)
+    chat(sqlite_memory, "di: or in the shed", reply_to=question.id)
+    chat(sqlite_memory, "bo: ana, call me")
+    pile_up(1300)
     missed = sqlite_memory.attention.catch_up("ana")
-    assert "keys" in missed.needs_you[0].message.text
-    assert missed.conversations[0].unread == 1301
+    assert [item.cause for item in missed.needs_you] == ["mention", "answer", "reply"]
+    assert missed.conversations[0].unread == 1453
 
 
 def test_their_own_assistant_is_not_news(sqlite_memory):

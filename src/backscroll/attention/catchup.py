@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from backscroll.attention.audience import Audience
+from backscroll.attention.audience import NOTHING, Audience
 from backscroll.attention.causes import PRIORITIES, Cause, Item, one_line, quote
 from backscroll.attention.highlights import highlights, topics_of
 from backscroll.attention.markers import Marker
+from backscroll.attention.signals import WINDOW
 from backscroll.messages import Message
-from backscroll.store import Sql, attention, attention_log
+from backscroll.store import Sql, attention, attention_log, log
 from backscroll.store.shelves import Shelf
 
 _MOST_ITEMS = 50
-_READ_CLOSELY = 200  # of a conversation's unread; older ones count if they call for the person
+_READ_CLOSELY = 200
 _HIGHLIGHTS = 5
 _SPEAKERS = 5
 
@@ -79,13 +80,13 @@ def _linked(message: Message) -> str:
 def catch_up(sql: Sql, person: str, audiences: Mapping[Shelf, Audience]) -> CatchUp:
     keys = [shelf.key for shelf in audiences]
     markers, titles = attention.markers(sql, keys, person), attention_log.titles(sql, keys)
-    items, conversations = [], []
+    items: list[Item] = []
+    conversations = []
     for shelf, audience in audiences.items():
-        needing, missed = _read(
-            sql, audience, shelf, person, markers[shelf.key], titles.get(shelf.key)
-        )
-        items += needing
-        conversations += [missed] if missed else []
+        unread = _Unread(sql, shelf, audience, person, markers[shelf.key])
+        if unread.count:
+            items += unread.items.values()
+            conversations.append(unread.missed(titles.get(shelf.key)))
     items.sort(key=lambda item: (PRIORITIES.index(item.priority), item.message.sent_at))
     conversations.sort(key=lambda missed: -missed.unread)
     return CatchUp(
@@ -96,45 +97,63 @@ def catch_up(sql: Sql, person: str, audiences: Mapping[Shelf, Audience]) -> Catc
     )
 
 
-def _read(
-    sql: Sql, audience: Audience, shelf: Shelf, person: str, marker: int, title: str | None
-) -> tuple[list[Item], Missed | None]:
-    """What needs the person in one conversation, and the rest of it."""
-    page = latest = attention_log.live(sql, shelf, after=marker, limit=_READ_CLOSELY)
-    unread = theirs = _news(audience, person, latest)
-    items = _needing(sql, audience, person, latest) if theirs else []
-    count = len(theirs)
-    while page and (page := attention_log.live(sql, shelf, after=marker, up_to=page[0].seq - 1)):
-        theirs = _news(audience, person, page)
-        unread, count = unread or theirs[-_READ_CLOSELY:], count + len(theirs)
-        for message in filter(audience.calls, theirs):
-            items += _needing(sql, audience, person, [message])
-    if not unread:
-        return [], None
-    listed = {item.message.seq for item in items}
-    speakers = Counter(message.speaker for message in unread).most_common(_SPEAKERS)
-    return items, Missed(
-        id=shelf.id,
-        title=title,
-        unread=count,
-        speakers=[name for name, _ in speakers],
-        topics=topics_of(unread),
-        highlights=highlights([m for m in unread if m.seq not in listed], _HIGHLIGHTS),
-        last=latest[-1].id,
-    )
+class _Unread:
+    """Reads one conversation: the latest messages closely, and older ones for clear signs."""
 
+    def __init__(
+        self, sql: Sql, shelf: Shelf, audience: Audience, person: str, marker: int
+    ) -> None:
+        self._sql, self._shelf, self._audience = sql, shelf, audience
+        self._person, self._marker = person, marker
+        self._latest = attention_log.live(sql, shelf, after=marker, limit=_READ_CLOSELY)
+        self._sample = self._news(self._latest)
+        self.count = len(self._sample)
+        self.items: dict[int, Item] = {}
+        self._assess(self._latest)
+        if len(self._latest) == _READ_CLOSELY:
+            self._read_answers(before=self._latest[0].seq)
+            self._skim(before=self._latest[0].seq)
 
-def _news(audience: Audience, person: str, messages: Sequence[Message]) -> list[Message]:
-    return [m for m in messages if m.sender != person and not audience.is_own_assistant(m)]
+    def missed(self, title: str | None) -> Missed:
+        speakers = Counter(message.speaker for message in self._sample).most_common(_SPEAKERS)
+        rest = [message for message in self._sample if message.seq not in self.items]
+        return Missed(
+            id=self._shelf.id,
+            title=title,
+            unread=self.count,
+            speakers=[name for name, _ in speakers],
+            topics=topics_of(self._sample),
+            highlights=highlights(rest, _HIGHLIGHTS),
+            last=self._latest[-1].id,
+        )
 
+    def _read_answers(self, *, before: int) -> None:
+        """What followed the last thing that they wrote before they went away."""
+        if own := attention_log.last_seq_by(self._sql, self._shelf.key, self._person, before):
+            following = log.arrived(self._sql, self._shelf, after=own, limit=WINDOW)
+            self._assess([m for m in following if self._marker < m.seq < before and not m.imported])
 
-def _needing(sql: Sql, audience: Audience, person: str, run: Sequence[Message]) -> list[Item]:
-    """A direct message that they have answered no longer needs them."""
-    answered = max((message.seq for message in run if message.sender == person), default=0)
-    return [
-        assessment.item(message)
-        for message, found in audience.assess(sql, run)
-        if (assessment := found.get(person)) and assessment.matters
-        if not audience.is_own_assistant(message)
-        if assessment.cause != Cause.DIRECT or message.seq > answered
-    ]
+    def _skim(self, *, before: int) -> None:
+        sql, shelf = self._sql, self._shelf
+        while page := attention_log.live(sql, shelf, after=self._marker, up_to=before - 1):
+            news, before = self._news(page), page[0].seq
+            self.count += len(news)
+            self._sample = self._sample or news[-_READ_CLOSELY:]
+            targets = log.by_id(sql, shelf, {m.reply_to for m in news if m.reply_to})
+            own = {id for id, target in targets.items() if target.sender == self._person}
+            for message in news:
+                if message.reply_to in own or self._audience.calls(message):
+                    self._assess([message])
+
+    def _news(self, messages: Sequence[Message]) -> list[Message]:
+        is_own = self._audience.is_own_assistant
+        return [m for m in messages if m.sender != self._person and not is_own(m)]
+
+    def _assess(self, run: Sequence[Message]) -> None:
+        """A direct message that they have answered no longer needs them."""
+        answered = max((m.seq for m in run if m.sender == self._person), default=0)
+        for message, found in self._audience.assess(self._sql, run):
+            assessment = found.get(self._person, NOTHING)
+            is_settled = assessment.cause == Cause.DIRECT and message.seq < answered
+            if assessment.matters and not is_settled and self._news([message]):
+                self.items[message.seq] = assessment.item(message)

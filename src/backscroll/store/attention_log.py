@@ -72,6 +72,13 @@ def last_seq(sql: Sql, shelf: int) -> int:
     return sql.value("SELECT max(seq) FROM messages WHERE shelf = :shelf", shelf=shelf) or 0
 
 
+def last_seq_by(sql: Sql, shelf: int, person: str, before: int) -> int | None:
+    query = """SELECT seq FROM messages WHERE shelf = :shelf AND seq < :before AND sender = :person
+               ORDER BY seq DESC LIMIT 1"""
+    seq: int | None = sql.value(query, shelf=shelf, person=person, before=before)
+    return seq
+
+
 def timeline(sql: Sql, shelf: Shelf, limit: int, until: int = END) -> list[tuple[int, int, str]]:
     """The time, seq and sender of the latest messages, latest first."""
     return sql.rows(
