@@ -102,6 +102,7 @@ def store(kind: str, disk: Path) -> Iterator[tuple[str, machinery.Postgres | Non
 def break_things(fleet: Fleet, disk: Path, server: machinery.Postgres | None) -> None:
     fleet.kill_some(KILLS // 3)
     if server:
+        fleet.wait_for_more("acknowledged", 50)
         server.crash()
         fleet.wait_for_more("failed", 1)
         server.start()

@@ -42,5 +42,5 @@ def write(db: str, journal: Path) -> None:
 if __name__ == "__main__":
     try:
         write(sys.argv[1], Path(sys.argv[2]))
-    except BackscrollError as error:
+    except BackscrollError as error:  # the store could not be opened
         sys.exit(str(error))

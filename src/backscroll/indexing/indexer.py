@@ -89,7 +89,7 @@ class Indexer:
         with self._db.read() as sql:
             unqueued = queue.unqueued(sql)
         for stretches in _in_short_transactions(unqueued):
-            with self._db.write() as sql:
+            with self._db.write(durable=False) as sql:
                 queue.enqueue(sql, stretches)
 
     def index_large_shelves(self) -> None:
@@ -122,7 +122,7 @@ class Indexer:
             return queue.is_waiting(sql, _now())
 
     def _work(self, queue: Backlog, report: IndexReport) -> bool:
-        with self._db.write() as sql:
+        with self._db.write(durable=False) as sql:
             count = self._settings.worker_batch_size
             jobs = queue.claim(sql, count, now=_now(), until=self._lease_end())
         if not jobs:

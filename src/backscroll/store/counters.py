@@ -10,7 +10,7 @@ class Counters:
         self._db = db
 
     def add(self, amounts: Mapping[str, int]) -> None:
-        with self._db.write() as sql:
+        with self._db.write(durable=False) as sql:
             add(sql, amounts)
 
     def read(self) -> dict[str, int]:

@@ -64,10 +64,12 @@ class Database(ABC):
         """All statements see the same moment."""
 
     @abstractmethod
-    def write(self, *, alone: bool = False) -> AbstractContextManager[Sql]:
+    def write(self, *, alone: bool = False, durable: bool = True) -> AbstractContextManager[Sql]:
         """One transaction, durable once the block ends. Do not nest these.
 
         With `alone`, no other write runs meanwhile: for changes that no shelf's lock covers.
+        `durable=False` does not wait for the disk. It is for bookkeeping that can be done again,
+        and never for a write that raises a revision, which a cache may already have seen.
         """
 
     @abstractmethod

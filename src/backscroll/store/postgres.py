@@ -114,9 +114,11 @@ class Postgres(Database):
             yield sql
 
     @contextmanager
-    def write(self, *, alone: bool = False) -> Iterator[PostgresSql]:
+    def write(self, *, alone: bool = False, durable: bool = True) -> Iterator[PostgresSql]:
         with self.read() as sql, sql.connection.transaction():
-            sql.run(f"SELECT pg_advisory_xact_lock{'' if alone else '_shared'}({WRITE_LOCK})")
+            lock = f"pg_advisory_xact_lock{'' if alone else '_shared'}({WRITE_LOCK})"
+            hurry = "" if durable else ", set_config('synchronous_commit', 'off', true)"
+            sql.run(f"SELECT {lock}{hurry}")
             yield sql
 
     def index_vectors(self, model: int, *, over_bytes: int) -> None:

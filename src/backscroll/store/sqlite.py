@@ -47,7 +47,7 @@ class SqliteSql(Sql):
         self.connection.set_busy_timeout(BUSY_SECONDS * 1000)
         # Deleted text stays in the file unless every connection that writes has secure_delete.
         self.connection.execute(
-            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL;"
+            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
             "PRAGMA journal_size_limit = 16000000"
         ).fetchall()
 
@@ -124,9 +124,10 @@ class Sqlite(Database):
             yield sql
 
     @contextmanager
-    def write(self, *, alone: bool = False) -> Iterator[SqliteSql]:
+    def write(self, *, alone: bool = False, durable: bool = True) -> Iterator[SqliteSql]:
         with self._writing, self.read() as sql:
             self._use_wal(sql)
+            sql.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             sql.run("BEGIN IMMEDIATE")  # a read that turns into a write can fail without waiting
             yield sql
             sql.run("COMMIT")
