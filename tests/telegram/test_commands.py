@@ -1,3 +1,4 @@
+from tests.stand_ins.telegram import Refusal
 from tests.telegram.cast import ANA, BO, CY, HERE, chatter, texts
 from tests.waiting import until
 
@@ -78,15 +79,19 @@ async def test_catchup_is_private_and_marks_as_read(running, telegram, group, as
 
 
 async def test_alerts_reach_those_who_opted_in_and_are_still_there(bot, telegram, group, ask):
+    assert "IANA" in (await ask(telegram.private(BO), BO, "/notify timezone Mars"))["text"]
     for user in (BO, CY):
-        telegram.say(group, user, "Morning")
-        await ask(telegram.private(user), user, "/notify on")
-    assert "Mars" in (await ask(telegram.private(BO), BO, "/notify timezone Mars"))["text"]
+        await ask(group, user, "/notify on", answered_in=telegram.private(user))
     telegram.leave(group, CY, announced=False)
     alert = await ask(group, ANA, "@bo @cyrus the lease is due", answered_in=telegram.private(BO))
     assert "the lease is due" in alert["text"]
     await until(lambda: bot.access.shelf(HERE, "telegram:13") is None)
     assert len(telegram.said_in(telegram.private(CY))) == 1
+
+
+async def test_a_command_that_fails_says_so(bot, telegram, group, ask):
+    telegram.faults["getChatMember"].append(Refusal(500, "Internal Server Error"))
+    assert "failed" in (await ask(group, ANA, "/rag toggle"))["text"]
 
 
 async def test_help_and_privacy(bot, group, ask):

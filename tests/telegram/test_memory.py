@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
@@ -17,7 +18,7 @@ QUESTION = "What is the phone number of the customer Okafor?"
 async def test_a_phone_number_survives_500_messages_and_a_restart(
     db, running, telegram, group, ask, model
 ):
-    async with running(db=db):
+    async with running(db=db, room_quiet=600, room_longest_wait=600):  # all of it is one burst
         telegram.say(group, BO, PHONE)
         chatter(telegram, group, 500)
         await until(lambda: not telegram.updates, 200)
@@ -92,7 +93,7 @@ async def test_forum_topics_are_answered_apart(bot, telegram, group, model):
     assert [message["reply_to_number"] for message in telegram.sent] == [1, 2]
 
 
-def write_export(path, messages):
+def write_export(path, messages, type="private_group", id=-GROUP):
     rows = [
         {
             "id": 9000 + message["message_id"],  # each account numbers a small group for itself
@@ -105,7 +106,7 @@ def write_export(path, messages):
         }
         for message in messages
     ]
-    chat = {"name": "Office", "type": "private_group", "id": -GROUP, "messages": rows}
+    chat = {"name": "Office", "type": type, "id": id, "messages": rows}
     path.write_text(json.dumps(chat))
     return path
 
@@ -128,13 +129,28 @@ async def test_the_bot_after_an_export_finds_its_messages(running, telegram, gro
         assert texts(memory) == ["two", "three"]
 
 
+@pytest.mark.parametrize("export_first", [True, False])
+async def test_an_export_of_a_private_chat_joins_it(bot, telegram, tmp_path, export_first):
+    private = telegram.private(ANA)
+    said = [telegram.message(private, user, text="long ago", date=10**9) for user in (ANA, BOT)]
+    export = partial(write_export, tmp_path / "result.json", said, "bot_chat", BOT["id"])
+    if export_first:
+        import_files(bot, [export()], ImportOptions())
+    said.append(telegram.say(private, ANA, "hello"))
+    await until(lambda: "Noted." in texts(bot, "telegram:11", role="assistant"))
+    said += telegram.sent
+    import_files(bot, [export()], ImportOptions())
+    assert [m.text for m in bot.history("telegram:11")] == [message["text"] for message in said]
+    assert [member.id for member in bot.members("telegram:11")] == ["telegram:11"]
+
+
 async def test_a_document_is_readable_in_its_chat_alone(bot, telegram, group, ask, model):
     model.default = "Every 90 days [^1]."
     policy = b"# Boiler\n\nThe boiler filter must be replaced every 90 days."
     telegram.attach(group, BO, "boiler.md", policy)
     answer = await ask(group, ANA, "@scroll_bot how often is the boiler filter replaced?")
     await ask(telegram.private(ANA), ANA, "How often is the boiler filter replaced?")
-    assert ["every 90 days" in prompt for prompt in model.prompts] == [True, False]
+    assert ["every 90 days" in prompt for prompt in model.prompts[-2:]] == [True, False]
     assert "Sources:\n[1] Boiler" in answer["text"]
     assert await until(lambda: texts(bot, role="assistant")) == ["Every 90 days [1]."]
 

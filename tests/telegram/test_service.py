@@ -145,6 +145,8 @@ async def test_the_token_never_reaches_a_log(running, telegram, caplog, monkeypa
 
 @pytest.mark.parametrize("token", [None, "nonsense", "1:wrong"])
 async def test_a_bad_token_is_explained(settings, token):
-    with Memory(**settings | {"telegram_token": token}) as memory:
-        with pytest.raises(BackscrollError, match="BACKSCROLL_TELEGRAM_TOKEN"):
-            await run_bot(memory)
+    with (
+        Memory(**settings | {"telegram_token": token}) as memory,
+        pytest.raises(BackscrollError, match="BACKSCROLL_TELEGRAM_TOKEN"),
+    ):
+        await run_bot(memory)

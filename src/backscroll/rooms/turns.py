@@ -45,8 +45,9 @@ class Cast:
             await _skip_replies(turn)
         events = sum(message.role == "user" for message in burst)
         turn.counts["rooms.events"] = events
-        turn.counts["rooms.model_calls"] = calls
-        turn.counts["rooms.calls_saved"] = max(events - calls, 0)
+        if any(assistant.model.configured for assistant in self._assistants):
+            turn.counts["rooms.model_calls"] = calls
+            turn.counts["rooms.calls_saved"] = max(events - calls, 0)
 
     async def _answer(self, turn: Turn, assistant: Assistant, burst: list[Message]) -> int:
         """Returns the number of cues that went to the model."""

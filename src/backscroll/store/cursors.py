@@ -60,7 +60,7 @@ class Cursors:
         with self._db.read() as sql:
             ids = aliases.targets(sql, "conversation", among).values() if among else ()
             rows = sql.rows(query, **self._names, now=_after(0), among=list(ids))
-        return [Backlog(*row[:3], bool(row[3])) for row in dict.fromkeys(rows)]
+        return [Backlog(key, id, head, bool(held)) for key, id, head, held in dict.fromkeys(rows)]
 
     def claim(self, shelf: int, seconds: float) -> Claim | None:
         """Take the lease, unless another holds it or the conversation is gone."""

@@ -3,11 +3,13 @@
 import asyncio
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 from aiogram import Bot, types
 from aiogram.exceptions import TelegramBadRequest, TelegramForbiddenError, TelegramMigrateToChat
 
-from backscroll.importers.telegram_ids import conversation_id, person_id
+from backscroll.errors import ConflictError
+from backscroll.importers.telegram_ids import conversation_id, person_id, personal_chat_id
 from backscroll.memory import Memory
 from backscroll.messages import clean
 from backscroll.store import aliases, shelves, telegram
@@ -51,6 +53,15 @@ class Chats:
             self._save(group)
             self._memory.link_conversation(conversation_id(to), to=conversation_id(group))
         self._save(to)
+
+    def adopt_export(self, user: int, bot: int) -> None:
+        """An export names a chat with the bot after both sides, and may come before or after."""
+        exported = personal_chat_id(user, bot)
+        with self._memory.db.read() as sql:
+            is_linked = aliases.target(sql, "conversation", exported) != exported
+        if not is_linked:
+            with suppress(ConflictError):  # it was imported as someone else's
+                self._memory.link_conversation(exported, to=conversation_id(user))
 
     def set_recall(self, chat: int, recall: bool) -> None:
         if shelf := self._memory.access.shelf(conversation_id(chat)):
@@ -98,7 +109,9 @@ class Chats:
             await asyncio.to_thread(self.migrate, group, to=moved.migrate_to_chat_id)
             return await self._confirm(bot, moved.migrate_to_chat_id, user)
         except (TelegramBadRequest, TelegramForbiddenError):  # the bot is not in that group
-            return False
+            if not await asyncio.to_thread(self.get, conversation_id(group)):
+                return False  # and never was: an import's roster is not the bot's to change
+            present = False
         await asyncio.to_thread(self.set_present, group, user, present)
         return present
 

@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from aiogram import BaseMiddleware, types
+from aiogram.exceptions import TelegramAPIError
 
 from backscroll.importers.telegram_ids import person_id
 from backscroll.memory import Memory
@@ -13,7 +16,7 @@ from backscroll.telegram.chats import Chats, is_admin, is_present
 from backscroll.telegram.limits import Limit
 from backscroll.telegram.middleware import Handler
 from backscroll.telegram.recording import author, is_command
-from backscroll.telegram.sending import Place, Sender
+from backscroll.telegram.sending import SORRY, Place, Sender
 
 logger = logging.getLogger(__name__)
 
@@ -51,13 +54,8 @@ class Gate(BaseMiddleware):
         if chat.id < 0 and chat.id not in self._greeted:
             self._greeted.add(chat.id)
             self._sender.later(self._warn_if_blind(chat.id))
-        message = event.message
-        if (
-            message
-            and is_command(message)
-            and not self.admits(author(message).id, Place.of(message))
-        ):
-            return None
+        if event.message and is_command(event.message):
+            return await self._command(event.message, partial(handler, event, data))
         return await handler(event, data)
 
     def admits(self, user: int, place: Place) -> bool:
@@ -73,6 +71,14 @@ class Gate(BaseMiddleware):
         sees_all = group > 0 or (await bot.me()).can_read_all_group_messages
         return not (sees_all or await is_admin(bot, group, bot.id))
 
+    async def _command(self, message: types.Message, run: Callable[[], Awaitable[Any]]) -> None:
+        if self.admits(author(message).id, Place.of(message)):
+            try:
+                await run()
+            except TelegramAPIError:
+                self._sender.tell(Place.of(message), SORRY)
+                raise
+
     def _serves(self, chat: int, update: types.Update) -> bool:
         message = update.message
         earlier = (message and message.migrate_from_chat_id) or chat
@@ -86,7 +92,7 @@ class Gate(BaseMiddleware):
     def _is_about_own_data(self, user: int, update: types.Update) -> bool:
         """Whoever is remembered from a group may export, erase and catch up in private."""
         if message := update.message:
-            if not is_command(message) or _command(message) not in PERSONAL:
+            if not is_command(message) or _name(message) not in PERSONAL:
                 return False
         elif not (update.callback_query or update.my_chat_member):
             return False
@@ -107,5 +113,5 @@ class Gate(BaseMiddleware):
             await self._sender.say(Place(group), PRIVACY_MODE)
 
 
-def _command(message: types.Message) -> str:
+def _name(message: types.Message) -> str:
     return (message.text or "/").split()[0][1:].partition("@")[0]

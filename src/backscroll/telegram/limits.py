@@ -13,7 +13,7 @@ class Limit:
 
     def wait(self, key: int) -> float:
         """Seconds until one more is allowed."""
-        times = self._times.get(key, ())
+        times = self._times.get(key, deque())
         if len(times) < self._most:
             return 0
         return max(times[0] + self._seconds - time.monotonic(), 0)

@@ -34,6 +34,8 @@ class Recorder:
     def received(self, message: types.Message, me: types.User) -> Message | None:
         """Store a message or its edit. Commands and wordless messages are not kept."""
         self._chats.enter(message)
+        if message.chat.type == "private":
+            self._chats.adopt_export(message.chat.id, me.id)
         self._note_people(message)
         if is_command(message) or not (words(message) or message.document or message.edit_date):
             return None

@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 RETRY_PAUSES = (0.5, 2, 8)
 EVERYWHERE = 0
+SORRY = "Sorry, that failed. Please try again later."
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +112,7 @@ class Sender:
         except Exception as error:  # another library's words could hold the token
             logger.warning("telegram_errand_failed", extra={"cause": cause(error)})
             if asked_at:
-                self.tell(asked_at, "Sorry, that failed. Please try again later.")
+                self.tell(asked_at, SORRY)
 
     async def _persist(self, chat: int, method: SendMessage | SendDocument) -> types.Message:
         pauses = list(RETRY_PAUSES)
