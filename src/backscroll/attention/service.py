@@ -27,6 +27,7 @@ from backscroll.store.shelves import Shelf
 
 _RECENT = timedelta(days=7) // timedelta(microseconds=1)
 _RELEVANT = 10
+_MATTER_CHARACTERS = 2000
 _DECIDED = 100  # the latest unread messages that `decide` looks at
 
 
@@ -169,8 +170,9 @@ class Attention:
         return scope.reader or user, scope.shelves
 
     def _relevant(self, person: str, matter: str | Message, now: datetime | None) -> list[Hit]:
+        text = matter.text if isinstance(matter, Message) else checked_text(matter, "matter")
         return self._recall.search(
-            [matter.text if isinstance(matter, Message) else checked_text(matter, "matter")],
+            [text[:_MATTER_CHARACTERS]],
             self._access.scope(user=person),
             limit=_RELEVANT,
             now=now or utc_now(),

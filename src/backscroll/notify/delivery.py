@@ -39,7 +39,7 @@ class Outbox:
             if not attention_outbox.has_due_delivery(sql, self._name, now):
                 return []
         until = lease_end(self._memory.settings)
-        with db.write() as sql:
+        with db.write(durable=False) as sql:
             return attention_outbox.claim_deliveries(
                 sql, self._name, now=now, until=until, limit=limit
             )
@@ -83,7 +83,7 @@ class Outbox:
             await result
 
     def _close(self, id: str, again: datetime | None, failures: int) -> None:
-        with self._memory.db.write() as sql:
+        with self._memory.db.write(durable=False) as sql:  # at worst it is delivered again
             if again:
                 until = to_micros(again)
                 attention_outbox.postpone_delivery(

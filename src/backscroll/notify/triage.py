@@ -54,7 +54,7 @@ class Triage:
                 pile = pile._replace(size=0)
             piles.append(pile)
         notices = [notice for each in findings for notice in self._notices(shelf.key, each)]
-        with self._memory.db.write() as sql:
+        with self._memory.db.write(durable=False) as sql:  # the cursor moves only after this
             attention_outbox.add_notices(sql, notices, now)
             attention_outbox.replace_piles(sql, shelf.key, piles)
         return notices, min(
