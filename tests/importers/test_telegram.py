@@ -136,3 +136,12 @@ def test_a_cut_file_names_the_line_and_stores_nothing(load, texts):
     with pytest.raises(InputError, match="line 30: The JSON is cut short"):
         load("\n".join(lines[:30]))
     assert texts() == []
+
+
+def test_a_chat_with_a_bot_is_private(load, stored, sqlite_memory):
+    export = chat(row(1, 8, "Welcome"), row(2, 1, "hi"), type="bot_chat", id=8)
+    assert [load(export).added for _ in range(2)] == [2, 0]
+    assert [message.role for message in stored("telegram:1")] == ["assistant", "user"]
+    assert [(c.id, c.owner) for c in sqlite_memory.conversations()] == [
+        ("telegram:1+8", "telegram:1")
+    ]

@@ -17,6 +17,7 @@ class Chat:
 
     id: str
     title: str | None = None
+    owner: str | None = None  # of a private conversation, where all others are assistants
     members: Collection[str] = ()
     former: Collection[str] = ()  # wrote here, and may no longer read
     open_to_owner: bool = True  # false where an export holds other people's private chats

@@ -52,7 +52,8 @@ def settle(messages: Sequence[Message], lookup: Lookup) -> dict[str, str]:
     stored = lookup([message.id for message in messages])
     for message in messages if stored else ():
         # The live bot stores its replies under a persona's name, and without their source list.
-        if (twin := stored.get(message.id)) and twin.role == "assistant" != message.role:
+        twin = stored.get(message.id)
+        if twin and twin.role == "assistant" and twin.sender != message.sender:
             message.sender, message.text = twin.sender, twin.text
     contested = {_stem(m) for m in messages if m.id in stored and stored[m.id].text != m.text}
     if not contested:

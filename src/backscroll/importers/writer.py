@@ -96,7 +96,8 @@ class Writer:
         if not options.dry_run and (chat.title or chat.members or chat.former):
             # The first title stays, since some are only the name of the file.
             title = None if self._memory.history(id, limit=1) else chat.title
-            self._memory.admit(id, users=list(chat.members), former=list(chat.former), title=title)
+            users, former = list(chat.members), list(chat.former)
+            self._memory.admit(id, users=users, former=former, owner=chat.owner, title=title)
 
     def _refuse_outsiders(self, conversation: str, uploader: str) -> None:
         """Someone who guessed the id could have opened the conversation first."""

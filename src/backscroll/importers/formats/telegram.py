@@ -28,7 +28,7 @@ def read(file: File, job: Job) -> Iterator[Item]:
             if first and "date_unixtime" not in first and not job.options.timezone:
                 yield UTC_ASSUMED
             yield (chat := outline.chat(account) or _unnumbered(file, index, outline, job))
-            reader = _Reader(chat.id, job.options.zone, _has_local_ids(chat, first, job))
+            reader = _Reader(chat, job.options.zone, _has_local_ids(chat, first, job))
             for row in rows:
                 yield guarded(cursor.place, reader.message, row)
 
@@ -50,7 +50,7 @@ def _unnumbered(file: File, index: int, outline: Outline, job: Job) -> Chat:
 
 
 def _read_one(file: File, wanted: int, job: Job) -> Iterator[Item]:
-    reader = _Reader(UNNAMED, job.options.zone, has_local_ids=False)
+    reader = _Reader(Chat(id=UNNAMED), job.options.zone, has_local_ids=False)
     with open_json(file) as cursor:
         for index, (_, rows) in enumerate(walk(cursor, {})):
             for row in rows:
@@ -61,7 +61,7 @@ def _read_one(file: File, wanted: int, job: Job) -> Iterator[Item]:
 def _has_local_ids(chat: Chat, first: Json, job: Job) -> bool:
     """Whether an old export of this chat went in without its zone. Its ids are then kept up."""
     local, true = (
-        guarded(str, _Reader(chat.id, job.options.zone, has_local_ids).message, first)
+        guarded(str, _Reader(chat, job.options.zone, has_local_ids).message, first)
         for has_local_ids in (True, False)
     )
     if not (isinstance(local, Slotted) and isinstance(true, Slotted)) or local.id == true.id:
@@ -73,8 +73,8 @@ def _has_local_ids(chat: Chat, first: Json, job: Job) -> bool:
 class _Reader:
     """Turns the rows of one chat into messages."""
 
-    def __init__(self, conversation: str, zone: tzinfo, has_local_ids: bool) -> None:
-        self._conversation, self._zone, self._has_local_ids = conversation, zone, has_local_ids
+    def __init__(self, chat: Chat, zone: tzinfo, has_local_ids: bool) -> None:
+        self._chat, self._zone, self._has_local_ids = chat, zone, has_local_ids
         self._ordinals = Ordinals()
         self._earlier = _Earlier()
 
@@ -102,10 +102,11 @@ class _Reader:
         edited_at = self._time(row, "edited") if row.get("edited") else None
         return Slotted(
             text=text,
-            conversation=self._conversation,
+            conversation=self._chat.id,
             sender=ids.person_id(sender),
             id=id,
             name=row.get("from"),
+            role="user" if self._chat.owner in (None, ids.person_id(sender)) else "assistant",
             sent_at=sent_at,
             edited_at=edited_at if edited_at and edited_at.year > 1970 else None,
             reply_to=reply_to or None,

@@ -89,6 +89,8 @@ class Outline:
             others = (p for p in self._present if isinstance(p, int) and p != number)
             me = account or next(others, None) or self._stand_in_for_silent_owner()
             id = ids.personal_chat_id(me, number)
+            if kind == "bot_chat" and me > 0:  # private, like the live bot's side of it
+                return Chat(id=id, title=title, owner=(own := ids.person_id(me)), members=[own])
             present = present if kind in _TWO_SIDED else set()
         return Chat(
             id=id,
