@@ -28,7 +28,7 @@ from backscroll.evaluation.messages import Question, load, read_questions
 from backscroll.messages import new_id
 
 KEY = "benchmark"
-STREAMS, TOKENS, TOKEN_SECONDS = 200, 80, 0.1
+STREAMS, TOKENS, TOKEN_SECONDS = 200, 150, 0.1
 SEARCHES_A_SECOND, ADDS_A_SECOND, SEARCH_SECONDS = 100, 20, 10
 BACKLOG = 12_000
 
@@ -84,9 +84,7 @@ class Load:
         questions = read_questions(data)
         random.Random(0).shuffle(questions)
         self.unseen: Iterator[Question] = iter(questions)
-        self.people = {q.conversation: "" for q in questions}
-        for id in self.people:
-            self.people[id] = memory.members(id)[0].id
+        self.people = {c.id: memory.members(c.id)[0].id for c in memory.conversations()}
 
     async def post(self, path: str, body: object) -> None:
         async with self.http.post(self.url + path, json=body) as response:
@@ -122,10 +120,13 @@ class Load:
 
         url = f"{self.url}/v1/chat/completions"
         streams = asyncio.gather(*(self.stream(url, self.chat("slow")) for _ in range(STREAMS)))
-        waits = await paced(20, TOKENS * TOKEN_SECONDS + 2, health)
-        spans = await streams
-        most = max(sum(first <= moment <= last for first, last in spans) for moment, _ in spans)
-        print(f"health, as {most} streams open, run and end together: {spread(waits)}")
+        start = time.perf_counter()
+        waits = await paced(20, TOKENS * TOKEN_SECONDS + 4, health)
+        firsts, lasts = zip(*await streams, strict=True)
+        steady = [w for n, w in enumerate(waits) if max(firsts) <= start + n / 20 <= min(lasts)]
+        print(f"{STREAMS} streams asked for at once are all open after {max(firsts) - start:.1f} s")
+        print(f"  health while all are open: {spread(steady)}")
+        print(f"  health as they open and end too: {spread(waits)}")
 
     async def searches(self) -> None:
         old = [m for id in self.people for m in self.memory.history(id, limit=None)]

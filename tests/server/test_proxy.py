@@ -1,7 +1,9 @@
 """The OpenAI-compatible endpoint, through the official client."""
 
+import asyncio
 import json
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
@@ -11,6 +13,7 @@ from backscroll import Document, Section
 from backscroll.importers import ImportOptions, import_files
 from tests.server.serving import serving
 from tests.stand_ins.openai import Answer
+from tests.waiting import until
 
 FACT = "My tortoise is called Bartholomew."
 QUESTION = "What is my tortoise called?"
@@ -141,9 +144,13 @@ def test_erased_words_do_not_come_back(served_on_both, model, erase):
     assert {"I sail on Sundays.", "I row on Mondays."} <= set(texts(memory))
 
 
-def test_a_chat_erased_while_the_model_writes_stays_erased(served, model):
-    model.default = lambda _: served.memory.forget_user("ana") and "Hello, Bartholomew."
-    chat(served.openai(), FACT, user="ana")
+async def test_a_chat_erased_while_the_model_writes_stays_erased(served, model):
+    model.script(Answer("Hello, Bartholomew.", gate=(gate := threading.Event())))
+    reply = asyncio.create_task(asyncio.to_thread(chat, served.openai(), FACT, user="ana"))
+    await until(lambda: texts(served.memory))
+    served.memory.forget_user("ana")
+    gate.set()
+    assert await reply == "Hello, Bartholomew."
     assert served.memory.conversations() == []
 
 
@@ -199,7 +206,7 @@ def test_citations_are_checked_listed_and_stored_as_references(served, model, st
     assert stored(served.memory)[1].sources[0].item == "d"
 
 
-def test_the_models_failures_reach_the_client_and_store_no_reply(served, model):
+async def test_the_models_failures_reach_the_client_and_store_no_reply(served, model):
     client = served.openai()
     model.script(Answer(status=400), Answer(status=401), Answer("half of", cut=True))
     with pytest.raises(openai.BadRequestError, match="Stand-in error 400"):
@@ -208,7 +215,7 @@ def test_the_models_failures_reach_the_client_and_store_no_reply(served, model):
         chat(client, FACT, user="ana")
     with pytest.raises(openai.APIError, match="broke off"):
         chat(client, FACT, user="ana", stream=True)
-    assert texts(served.memory) == [FACT]
+    assert await until(lambda: texts(served.memory)) == [FACT]
 
 
 def test_models_are_the_upstreams_or_the_personas(served, model, tmp_path):

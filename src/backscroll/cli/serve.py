@@ -1,5 +1,7 @@
 """`backscroll serve`."""
 
+import gc
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +23,13 @@ def serve(
     except ModuleNotFoundError as error:
         raise InputError("`serve` needs Backscroll's `server` extra: install it.") from error
     with open_memory(db, worker=None, host=host, port=port, personas=personas) as memory:
-        HttpServer(memory, _announce).listen()
+        HttpServer(memory, _ready).listen()
+
+
+def _ready(link: str) -> None:
+    gc.freeze()  # or each full collection would stall all streams to walk the imported modules
+    sys.setswitchinterval(0.0005)  # the event loop waits this long for each busy thread
+    _announce(link)
 
 
 def _announce(link: str) -> None:

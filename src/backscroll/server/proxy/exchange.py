@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from openai.types import CompletionUsage
-from pydantic import ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from backscroll.assistant import Assistant, Citations, Options, Turn, with_sources
 from backscroll.assistant.quotes import quote
@@ -19,7 +18,13 @@ from backscroll.text import tokens
 
 _QUERY_TOKENS = 400
 _FOLLOW_UP_TURNS = 6
+_HEAD_START = 0.1  # seconds that the model is ahead of our writes, which wait for the disk
 _CHARACTERS_A_TOKEN = 3  # rough, since counting a long history would delay the first token
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int = Field(ge=0, lt=2**31)
+    completion_tokens: int = Field(ge=0, lt=2**31)
 
 
 class Exchange:
@@ -32,6 +37,8 @@ class Exchange:
         self._citations: Citations | None = None
         self._transcript: Transcript | None = None
         self._words: list[str] = []
+        self._recording: asyncio.Task[None] | None = None
+        self._over = asyncio.Event()
 
     async def recall(self, chat: Chat | None, collections: Sequence[str]) -> None:
         """Add the persona, passages and, if we know who is asking, memories to the prompt."""
@@ -46,6 +53,8 @@ class Exchange:
         self.body["messages"] = _with_system(self.body["messages"], self._turn.system)
         if self._turn.citable:
             self._citations = Citations(self._turn.citable)
+        if self._transcript:
+            self._recording = asyncio.create_task(self._record_request(self._transcript))
 
     def feed(self, text: str) -> str:
         self._words.append(self._citations.feed(text) if self._citations else text)
@@ -54,8 +63,10 @@ class Exchange:
     async def finish(self) -> str:
         rest = self._citations.close() if self._citations else ""
         words, sources = "".join(self._words) + rest, self._citations and self._citations.sources
-        if self._transcript:
-            await asyncio.to_thread(self._transcript.record, words, sources or ())
+        if self._transcript and self._recording:
+            self._over.set()
+            await asyncio.shield(self._recording)
+            await asyncio.to_thread(self._transcript.record_reply, words, sources or ())
         if not (sources and self._turn) or self._wants_json():
             return rest
         material = self._turn.material
@@ -65,9 +76,9 @@ class Exchange:
         return rest + with_sources("", quotes)
 
     async def count(self, usage: Any) -> None:
-        counted = None
+        counted: Any = None
         with suppress(ValidationError):
-            counted = CompletionUsage.model_validate(usage)
+            counted = _Usage.model_validate(usage)
         prompt = [{"content": text_of(message.get("content"))} for message in self.body["messages"]]
         answer = "".join(self._words)
         await self._assistant.model.count("proxy", self.body["model"], prompt, answer, counted)
@@ -78,8 +89,14 @@ class Exchange:
         self._transcript = Transcript(
             self._memory, chat, turns, persona=self._assistant.persona.name
         )
-        known = await asyncio.to_thread(self._transcript.open)
-        return Options(user=chat.user, conversation=chat.conversation, exclude=known)
+        if (held := await asyncio.to_thread(self._transcript.held)) is None:
+            return Options(user=chat.user)
+        return Options(user=chat.user, conversation=chat.conversation, exclude=held)
+
+    async def _record_request(self, transcript: Transcript) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._over.wait(), _HEAD_START)
+        await asyncio.to_thread(transcript.record_request)
 
     def _budget(self) -> int:
         """Memory gives way to the client's own history, but keeps half of the budget."""

@@ -55,13 +55,7 @@ async def complete_chat(body: ChatRequest, request: Request, who: Who, server: S
     else:
         await exchange.recall(chat, (*persona.collections, *who.key.collections))
         state = "on" if chat else _report_anonymous(server)
-    answer = await server.upstream.call("chat/completions", exchange.body)
-    headers = {"X-Backscroll-Memory": state}
-    if not answer.ok:
-        return await _refusal(answer)
-    if body.stream:
-        return EventStream(relay.streamed(answer, exchange), headers=headers)
-    return Response(await relay.whole(answer, exchange), 200, headers, "application/json")
+    return await _relay(server, exchange, {"X-Backscroll-Memory": state})
 
 
 @router.get("/models")
@@ -95,6 +89,15 @@ def _persona(server: Services, model: str | None) -> Persona:
     if model is None or model in server.personas:
         return server.persona(model)
     return Persona(prompt="", model=model, collections=())
+
+
+async def _relay(server: Services, exchange: Exchange, headers: dict[str, str]) -> Response:
+    answer = await server.upstream.call("chat/completions", exchange.body)
+    if not answer.ok:
+        return await _refusal(answer)
+    if exchange.body.get("stream"):
+        return EventStream(relay.streamed(answer, exchange), headers=headers)
+    return Response(await relay.whole(answer, exchange), 200, headers, "application/json")
 
 
 async def _refusal(answer: aiohttp.ClientResponse) -> Response:

@@ -3,12 +3,12 @@
 import re
 import threading
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from backscroll.assistant import without_sources
-from backscroll.errors import ConflictError
 from backscroll.memory import Memory
-from backscroll.messages import Message, Source, checked_text
+from backscroll.messages import Message, Source, checked_text, utc_now
 from backscroll.server.proxy.alignment import Step, Turn, align
 from backscroll.server.proxy.identity import Chat
 from backscroll.store import turns as stored
@@ -23,60 +23,64 @@ _THOUGHTS = re.compile(r"\A\s*<(think|details type=\"reasoning\")[^>]*>.*?</(thi
 class Transcript:
     def __init__(self, memory: Memory, chat: Chat, turns: Sequence[Turn], *, persona: str) -> None:
         self._memory, self._chat, self._turns, self._persona = memory, chat, turns, persona
-        self._conversation = chat.conversation
+        self._conversation, self._asked_at = chat.conversation, utc_now()
         self._lock = _LOCKS[hash(self._conversation) % len(_LOCKS)]
 
-    def open(self) -> list[str]:
-        """Store the turns that are new, and return the ids that must not be recalled.
+    def held(self) -> list[str] | None:
+        """The ids that must not be recalled, or None if the chat is new.
 
         The client holds those messages already, or is asking for a reply in their place.
         """
-        with self._lock:
-            shelf = self._shelf()
-            steps = self._align(shelf, self._turns)
-            self._store(shelf, steps)
+        if (shelf := self._shelf()) is None:
+            return None
+        steps = self._align(shelf, self._turns)
         with self._memory.db.read() as sql:
             rejected = stored.answers(sql, shelf.key, _question(steps).id)
-        return [step.id for step in steps if step.state != "erased"] + rejected
+        return [step.id for step in steps if step.state == "stored"] + rejected
 
-    def record(self, reply: str, sources: Sequence[Source]) -> None:
-        if not (text := _words("assistant", reply)):
-            return
+    def record_request(self) -> None:
         with self._lock:
-            # Not `_shelf()`: a chat that was erased while the model wrote must stay erased.
-            if shelf := self._memory.access.shelf(self._conversation, self._chat.user):
-                steps = self._align(shelf, [*self._turns, Turn("assistant", text)])
-                if _question(steps).state == "stored":  # else it would repeat an erased question
-                    self._store(shelf, steps, sources)
+            if (shelf := self._shelf()) is None:
+                self._memory.create_conversation(self._conversation, owner=self._chat.user)
+            if shelf := shelf or self._shelf():
+                self._store(shelf, self._align(shelf, self._turns), self._asked_at)
 
-    def _shelf(self) -> Shelf:
-        memory, user = self._memory, self._chat.user
-        if (shelf := memory.access.shelf(self._conversation, user)) is None:
-            memory.create_conversation(self._conversation, owner=user)
-            shelf = memory.access.shelf(self._conversation, user)
-        if shelf is None:
-            raise ConflictError("This chat is closed: start a new one.")
-        return shelf
+    def record_reply(self, reply: str, sources: Sequence[Source]) -> None:
+        """Unless its question has been erased, which it would tend to repeat."""
+        with self._lock:
+            if (text := _words("assistant", reply)) and (shelf := self._shelf()):
+                steps = self._align(shelf, [*self._turns, Turn("assistant", text)])
+                if _question(steps).state == "stored":
+                    self._store(shelf, steps, utc_now(), sources)
+
+    def _shelf(self) -> Shelf | None:
+        return self._memory.access.shelf(self._conversation, self._chat.user)
 
     def _align(self, shelf: Shelf, turns: Sequence[Turn]) -> list[Step]:
         with self._memory.db.read() as sql:
             known = stored.find(sql, self._conversation, shelf.key, {turn.text for turn in turns})
         return align(turns, known, one_chat=self._chat.name is not None)
 
-    def _store(self, shelf: Shelf, steps: Sequence[Step], sources: Sequence[Source] = ()) -> None:
+    def _store(
+        self, shelf: Shelf, steps: Sequence[Step], at: datetime, sources: Sequence[Source] = ()
+    ) -> None:
         messages, question = [], None
         for step in steps:
             if step.turn.role == "user":
                 question = step.id
             if step.state == "new":
-                messages.append(self._message(step, question, sources if step is steps[-1] else ()))
+                messages.append(
+                    self._message(step, question, at, sources if step is steps[-1] else ())
+                )
         if messages:
             self._memory.add_many(messages)
             parents = {step.id: step.parent for step in steps if step.state == "new"}
             with self._memory.db.write() as sql:
                 stored.add(sql, self._conversation, shelf.key, parents)
 
-    def _message(self, step: Step, question: str | None, sources: Sequence[Source]) -> Message:
+    def _message(
+        self, step: Step, question: str | None, at: datetime, sources: Sequence[Source]
+    ) -> Message:
         theirs = step.turn.role == "user"
         return Message(
             text=step.turn.text,
@@ -85,6 +89,7 @@ class Transcript:
             sender=self._chat.user if theirs else self._persona,
             name=self._chat.display_name if theirs else None,
             role=step.turn.role,
+            sent_at=at,
             reply_to=None if theirs else question,
             sources=sources,
             imported=True,  # read in the client and answered here, so no cause for a notification
