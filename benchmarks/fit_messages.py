@@ -6,8 +6,7 @@ DATA holds labelled sets, a folder each. `--write` replaces the weights in the p
 """
 
 import argparse
-import random
-import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,84 +17,59 @@ import numpy as np
 from backscroll import Memory
 from backscroll.evaluation import messages
 from backscroll.evaluation.messages import Question
-from backscroll.recall.candidates import CANDIDATES, gather, nominate
+from backscroll.recall.candidates import CANDIDATES, Candidates, nominate
+from backscroll.recall.evidence import Evidence
 from backscroll.recall.model import WEIGHTS, Model, stacked
 from backscroll.recall.ranking import rank
-from backscroll.recall.signals import Candidates
-from backscroll.text.terms import terms
+from backscroll.recall.signals import signals
+from backscroll.recall.windows import Windows
 from benchmarks.training import Example, fit
 
 FOLDS = 4
-# Labelled questions are all full sentences over embedded messages. Real searches are not.
-UNEMBEDDED_WEIGHT = 0.15
-KEYWORD_WEIGHT = 0.1
-KEYWORD_QUERIES = 25  # a conversation
+UNEMBEDDED_WEIGHT = 0.05  # each question is also asked as if nothing were embedded yet
 
 
 class Case(NamedTuple):
     set: str
     fold: int  # of its conversation
-    kind: str  # labelled, unembedded or keywords
+    embedded: bool
     candidates: Candidates
-    evidence: set[int]  # seqs
+    evidence: set[int | str]  # seqs, and the ids of any that the conversation lacks
     example: Example
 
 
 def cases(memory: Memory, folder: Path) -> Iterator[Case]:
     questions = messages.read_questions(folder)
     for number, conversation in enumerate(dict.fromkeys(q.conversation for q in questions)):
-        history = memory.history(conversation, limit=None)
-        seqs = {message.id: message.seq for message in history}
-        labelled = [q for q in questions if q.conversation == conversation]
-        for kind, group in (("labelled", labelled), ("keywords", keyword_questions(history))):
-            for question in group:
-                evidence = {seqs.get(id, -at) for at, id in enumerate(question.evidence, 1)}
-                for variant, found in nominated(memory, question, kind):
-                    example = to_example(found, evidence)
-                    yield Case(folder.name, number % FOLDS, variant, found, evidence, example)
+        seqs = {message.id: message.seq for message in memory.history(conversation, limit=None)}
+        for question in (q for q in questions if q.conversation == conversation):
+            evidence = {seqs.get(id, id) for id in question.evidence}
+            for embedded, found in nominated(memory, question):
+                example = to_example(found, evidence)
+                yield Case(folder.name, number % FOLDS, embedded, found, evidence, example)
 
 
-def keyword_questions(history) -> Iterator[Question]:
-    """A few words from any message, whose evidence is simply the few that hold them all."""
-    rng = random.Random(len(history))
-    held = {message.id: set(terms(message.text)) for message in history}
-    made = 0
-    for message in rng.sample(history, len(history)):
-        words = [word for word in re.findall(r"\w{4,}", message.text) if terms(word)]
-        query = " ".join(rng.sample(words, min(len(words), rng.randint(1, 3))))
-        wanted = set(terms(query))
-        evidence = [id for id, its in held.items() if wanted <= its]
-        if query and 0 < len(evidence) <= 3:
-            yield Question(conversation=message.conversation, question=query, evidence=evidence)
-            if (made := made + 1) == KEYWORD_QUERIES:
-                return
-
-
-def nominated(memory: Memory, question: Question, kind: str) -> Iterator[tuple[str, Candidates]]:
+def nominated(memory: Memory, question: Question) -> Iterator[tuple[bool, Candidates]]:
     scope = memory.access.scope(conversation=question.conversation)
     now = messages.asked_at(memory, question)
     for found in memory.recall.candidates([question.question], scope, count=CANDIDATES, now=now):
-        yield kind, found
-        if kind == "labelled":
-            e = found.evidence
-            blind = gather(e.query, e.timeline, None, e.selection)
-            yield "unembedded", Candidates(blind, nominate(blind, CANDIDATES))
+        e = found.evidence
+        yield True, found
+        yield False, nominate(Evidence(e.query, None, e.timeline, e.selection), CANDIDATES)
 
 
-def to_example(found: Candidates, evidence: set[int]) -> Example:
-    signals = found.signals()
-    is_evidence = np.isin(found.timeline.view.item[found.rows], list(evidence))
-    matrix = stacked(signals, tuple(signals), len(found.messages))
-    return Example(tuple(signals), matrix, is_evidence / len(evidence))
+def to_example(found: Candidates, evidence: set[int | str]) -> Example:
+    named = signals(found, Windows(found))
+    is_evidence = np.array([seq in evidence for seq in found.timeline.view.item[found.rows]])
+    matrix = stacked(named, tuple(named), len(found.messages))
+    return Example(tuple(named), matrix, is_evidence / len(evidence))
 
 
 def fitted(training: list[Case]) -> Model:
     """A set counts by the root of its size, so that the largest does not decide alone."""
-    sets = [case.set for case in training if case.kind == "labelled"]
-    kinds = [(case.set, case.kind) for case in training]
-    shares = {"labelled": 1, "unembedded": UNEMBEDDED_WEIGHT, "keywords": KEYWORD_WEIGHT}
-    weight = {(s, k): shares[k] * sets.count(s) ** 0.5 / kinds.count((s, k)) for s, k in set(kinds)}
-    return fit([case.example for case in training], np.array([weight[key] for key in kinds]))
+    sizes = Counter(case.set for case in training)
+    weights = [(1 if c.embedded else UNEMBEDDED_WEIGHT) / sizes[c.set] ** 0.5 for c in training]
+    return fit([case.example for case in training], np.array(weights))
 
 
 def recall_at_ten(model: Model, case: Case) -> float:
@@ -108,15 +82,16 @@ def report(everything: list[Case], model: Model) -> None:
     by_fold = [fitted([case for case in everything if case.fold != f]) for f in range(FOLDS)]
     by_set = {s: fitted([case for case in everything if case.set != s]) for s in sets}
     rows = {
-        "fitted on all": ("labelled", lambda case: model),
-        "without the conversation": ("labelled", lambda case: by_fold[case.fold]),
-        "without the set": ("labelled", lambda case: by_set[case.set]),
-        "fitted on all, no vectors": ("unembedded", lambda case: model),
-        "fitted on all, bare keywords": ("keywords", lambda case: model),
+        "fitted on all": (True, lambda case: model),
+        "without the conversation": (True, lambda case: by_fold[case.fold]),
+        "without the set": (True, lambda case: by_set[case.set]),
+        "fitted on all, no vectors": (False, lambda case: model),
     }
     print(f"{'Recall@10':30}", *(f"{name:>9}" for name in sets))
-    for label, (kind, model_for) in rows.items():
-        groups = ([c for c in everything if (c.set, c.kind) == (name, kind)] for name in sets)
+    for label, (embedded, model_for) in rows.items():
+        groups = (
+            [c for c in everything if (c.set, c.embedded) == (name, embedded)] for name in sets
+        )
         means = (np.mean([recall_at_ten(model_for(c), c) for c in group]) for group in groups)
         print(f"{label:30}", *(f"{mean:9.3f}" for mean in means))
 

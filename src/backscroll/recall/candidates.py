@@ -1,146 +1,78 @@
 """The first pass: a cheap sum over the whole scope picks the messages worth a closer look."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, code, of_best, top
-from backscroll.recall.filters import Selection
-from backscroll.recall.postings import Matches
-from backscroll.recall.query import Query
-from backscroll.recall.timeline import DAY, Timeline
+from backscroll.recall.arrays import Floats, Ints, Mask, of_best, top
+from backscroll.recall.evidence import Evidence
 from backscroll.text import traits
 
 CANDIDATES = 100
-MOST_TERMS = 64  # of a long query, the most telling
+REACH = 7  # messages on either side that can bear on a candidate
+OFFSETS = np.arange(-REACH, REACH + 1)
+PREVIOUS, OWN, NEXT = REACH - 1, REACH, REACH + 1
 
-ASSISTANT = code("assistant")
-_NEIGHBOURS = np.array([0.5, 0.7, 0, 0.7, 0.5], np.float32)
-_AFTERMATH = 7 * DAY  # how long people go on telling of what happened
-_ASKER_CERTAINTY = 0.7  # "what do I owe?" may be answered by someone else
-
-
-@dataclass(slots=True, kw_only=True)
-class Evidence:
-    """What a query finds in a scope. Arrays have one entry a message unless they say otherwise."""
-
-    query: Query
-    timeline: Timeline
-    matches: Matches
-    worth: Floats  # a term: its weight in the query times its idf
-    row_keywords: Floats  # a row: BM25
-    row_cosines: Floats  # a row: NaN without a vector
-    keywords: Floats  # BM25 as a share of the best
-    meaning: Floats  # cosine as a z-score
-    exact: Floats  # the share of the query's identifiers that it holds
-    theirs: Floats  # said by or of the person whom the query is about
-    mentions: Mask  # names that person
-    in_period: Floats
-    after_period: Floats
-    vector: Vectors | None
-    selection: Selection
+_NEIGHBOURS = np.array([0.18, 0.25, 0, 0.25, 0.18], np.float32)
 
 
-def gather(
-    query: Query, timeline: Timeline, vector: Vectors | None, selection: Selection
-) -> Evidence:
-    view, silent = timeline.view, selection.silent
-    terms = list(query.terms)
-    matches = view.matches(terms)
-    if silent is not None:
-        matches = matches.without(silent)
-    weights = np.array(list(query.terms.values()))
-    row_keywords = matches.bm25(weights)
-    keywords = of_best(timeline.best(row_keywords))
-    if vector is None:
-        cosines = np.full(view.size, np.nan, np.float32)
-    else:
-        cosines = view.cosines(vector[None], exact=selection.narrow)[0]
-    if silent is not None:
-        cosines[silent] = np.minimum(cosines[silent], 0)
-    mentions = _holding(timeline, matches, [term in query.subjects for term in terms]) > 0
-    in_period, after_period = _timing(query, timeline)
-    return Evidence(
-        query=query,
-        timeline=timeline,
-        matches=matches,
-        worth=weights * matches.idf,
-        row_keywords=row_keywords,
-        row_cosines=cosines,
-        keywords=keywords,
-        meaning=_meaning(timeline, cosines, keywords),
-        exact=_holding(timeline, matches, [term in query.exact for term in terms]),
-        theirs=_theirs(query, timeline, mentions),
-        mentions=mentions,
-        in_period=in_period,
-        after_period=after_period,
-        vector=vector,
-        selection=selection,
-    )
+class Candidates:
+    """Matrices here have a row for each of the OFFSETS, and a column a candidate."""
+
+    def __init__(self, evidence: Evidence, messages: Ints, promise: Floats) -> None:
+        self.evidence = evidence
+        self.timeline = timeline = evidence.timeline
+        self.messages = messages
+        self.promise = promise  # its score in the first pass
+        self.around = timeline.around(messages, REACH)
+        exists = self.around - messages == OFFSETS[:, None]
+        # An answer may come after any pause, so being adjacent takes less than being together.
+        self.adjacent: Mask = exists & (timeline.strand[self.around] == timeline.strand[messages])
+        self.together: Mask = exists & (timeline.episode[self.around] == timeline.episode[messages])
+        self.traits = timeline.traits[messages]
+
+    @cached_property
+    def rows(self) -> Ints:
+        """Of each one's best piece."""
+        e, pieces = self.evidence, self.timeline.pieces[self.messages]
+        if pieces.max() == 1:
+            return self.timeline.first.take(self.messages)
+        rows = self.timeline.rows(self.messages)
+        scores = of_best(e.row_keywords[rows]) + np.fmax(e.row_cosines[rows], 0)
+        order = np.lexsort((-scores, np.arange(len(pieces)).repeat(pieces)))
+        return rows.take(order[pieces.cumsum() - pieces])
+
+    @cached_property
+    def answers(self) -> Mask:
+        """Whether the previous message asks something."""
+        asked = self.timeline.traits[self.around[PREVIOUS]] & traits.QUESTION
+        answers: Mask = (asked > 0) & self.adjacent[PREVIOUS]
+        return answers
 
 
-def nominate(evidence: Evidence, count: int) -> Ints:
-    """The most promising messages, in reading order."""
-    timeline, view = evidence.timeline, evidence.timeline.view
-    if view.over_cap and evidence.vector is not None:
+def nominate(evidence: Evidence, count: int) -> Candidates | None:
+    """The most promising messages, in reading order. None if the filters leave none."""
+    if evidence.timeline.view.over_cap:
         # The store's index knows nothing of keywords, so their leaders still lack cosines.
         leaders = top(_promise(evidence), 3 * count)
-        rows = timeline.rows(np.unique(timeline.around(leaders, 2)))
-        view.complete(evidence.row_cosines[None], evidence.vector[None], rows)
-        evidence.meaning = _meaning(timeline, evidence.row_cosines, evidence.keywords)
-    return np.sort(top(_promise(evidence), count))
+        evidence.complete(np.unique(evidence.timeline.around(leaders, 2)))
+    promise = _promise(evidence)
+    messages = np.sort(top(promise, count))
+    return Candidates(evidence, messages, promise[messages]) if len(messages) else None
 
 
 def _promise(e: Evidence) -> Floats:
     timeline = e.timeline
     own = 2.5 * e.keywords + 0.6 * e.meaning
     episodes = np.add.reduceat(e.keywords, timeline.episode_start) / np.sqrt(timeline.episode_size)
-    promise: Floats = own + 0.35 * np.convolve(own.clip(min=0), _NEIGHBOURS)[2:-2]
+    promise: Floats = own + np.convolve(np.maximum(own, 0), _NEIGHBOURS)[2:-2]
     promise += of_best(episodes).repeat(timeline.episode_size)
     promise += 2.2 * e.theirs + 3.3 * e.in_period + 2 * e.after_period + 20 * e.exact
     promise += timeline.traits & traits.FIRST_PERSON > 0
-    promise += (timeline.traits & traits.TIME > 0) * (1.5 if e.query.asks_when else 0.5)
-    promise -= 1.5 * ((timeline.view.role[timeline.first] == ASSISTANT) > e.theirs)
+    promise += (timeline.traits & traits.TIME > 0) * (1.5 if e.query.asks.when else 0.5)
+    promise -= 1.5 * e.unasked_assistant
     if e.selection.preferred is not None:
         promise += 3 * e.selection.preferred[timeline.first]
     if e.selection.allowed is not None:
         promise[~e.selection.allowed[timeline.first]] = -np.inf
     return promise
-
-
-def _meaning(timeline: Timeline, cosines: Floats, keywords: Floats) -> Floats:
-    """A message without a vector gets the z-score that its keywords predict, so as not to sink."""
-    scores = timeline.best(timeline.view.standardised(cosines))
-    return np.where(np.isnan(timeline.best(cosines)), 3 * keywords, scores)
-
-
-def _holding(timeline: Timeline, matches: Matches, chosen: list[bool]) -> Floats:
-    """How much of the chosen terms each message holds, as a share of what the best one does."""
-    if not any(chosen):
-        return np.zeros(timeline.size, np.float32)
-    held = np.bincount(matches.row, (matches.idf * chosen)[matches.term], timeline.view.size)
-    return of_best(timeline.best(held.astype(np.float32)))
-
-
-def _theirs(query: Query, timeline: Timeline, mentions: Mask) -> Floats:
-    view, first = timeline.view, timeline.first
-    theirs = np.zeros(timeline.size, np.float32)
-    if query.asker is not None and not query.for_assistant:
-        theirs[view.sender[first] == code(query.asker)] = _ASKER_CERTAINTY
-    if query.subjects:
-        theirs[mentions & (timeline.traits & traits.ADDRESSES == 0)] = 1
-        names = view.name[first]
-        for name in set().union(*query.subjects.values()):
-            theirs[names == name] = 1
-    if query.for_assistant:
-        theirs[view.role[first] == ASSISTANT] = 1
-    return theirs
-
-
-def _timing(query: Query, timeline: Timeline) -> tuple[Floats, Floats]:
-    if query.period is None:
-        return (np.zeros(timeline.size, np.float32),) * 2
-    start, end = query.period
-    late = ((timeline.sent_at - end) / _AFTERMATH).astype(np.float32)
-    inside = (timeline.sent_at >= start) & (timeline.sent_at < end)
-    return inside.astype(np.float32), (late >= 0) * np.exp(-np.abs(late))

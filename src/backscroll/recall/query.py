@@ -7,6 +7,7 @@ from datetime import datetime
 
 from backscroll.messages import Message, to_micros
 from backscroll.recall.view import View
+from backscroll.recall.wording import Asks, asks
 from backscroll.text import dates
 from backscroll.text.followups import is_follow_up
 from backscroll.text.smalltalk import is_small_talk
@@ -19,34 +20,6 @@ _NAME_WEIGHT = 0.1  # as a keyword, a speaker's name mostly finds greetings
 _EARLIER_QUESTION_WEIGHT, _EARLIER_ANSWER_WEIGHT = 0.7, 0.25
 _LONGEST_EARLIER = 400
 
-_SAYING = (
-    "(?:sa(?:y|id)|t(?:ell|old)|g(?:ive|ave)|wr[io]te|recommend|suggest|mention|advi[sc]e|propos"
-    "|explain|list|answer|repl[yi]|provid|shar|sen[dt]|show|quot|offer|promis|c[ao]me up)"
-)
-_ASKS_FOR_ASSISTANT = re.compile(
-    rf"\b(?:(?:did|had|have) you (?:\w+ )?{_SAYING}|the (?:assistant|(?:chat)?bot|ai)\b"
-    r"|you(?:'ve|'d)? (?:\w+ )?(?:said|told|gave|wrote|sent|came up|recommended|suggested|mentioned"
-    r"|advised|proposed|explained|listed|answered|replied|provided|shared|showed|quoted|offered"
-    r"|promised)\b|your (?:\w+ )?(?:recommendation|suggestion|advice|answer|reply|explanation|list"
-    r"|idea|tip|recipe)s?\b|hast du|as-tu|avez-vous|tu m'as|(?:dij|recomend|sugir)[ai]ste|mi hai)",
-    re.IGNORECASE,
-)
-_ASKS_WHEN = re.compile(
-    r"^\W*(?:when|wann|quand|cu[aá]ndo|quando|wanneer|когда)\b|\bwhen (?:did|was|is|will|does)\b"
-    r"|\b(?:how long|(?:what|which) (?:date|day|month|year|time)"
-    r"|how many (?:day|week|month|year)s)\b",
-    re.IGNORECASE,
-)
-_ASKS_FOR_LATEST = re.compile(
-    r"\b(?:now|nowadays|current(?:ly)?|latest|newest|most recent(?:ly)?|these days|at the moment"
-    r"|still|jetzt|aktuell\w*|maintenant|actuel\w*|ahora|actual|adesso|agora|сейчас|теперь)\b|现在",
-    re.IGNORECASE,
-)
-_ABOUT_ASKER = re.compile(
-    r"\b(?:i|my|mine|ich|mein\w{0,2}|je|j|mon|ma|mes|yo|mis?|mi[oa]|meu|minha|ik|mijn|я|мо[йяиё]"
-    r"|меня)\b|我|私",
-    re.IGNORECASE,
-)
 _WORD = re.compile(r"[^\W_]+(?:['’]s)?")
 # Senders often have these ids, and questions rarely mean the sender by them.
 _ROLE_TERMS = frozenset(term_ids("user assistant system tool bot human customer agent support"))
@@ -61,9 +34,7 @@ class Query:
     subjects: dict[int, set[int]]  # a term that names speakers -> the codes of their names
     asker: str | None  # set if the question says "I" or "my"
     period: tuple[int, int] | None
-    for_assistant: bool  # asks what the assistant said
-    asks_when: bool
-    for_latest: bool
+    asks: Asks
 
 
 def understand(
@@ -74,6 +45,10 @@ def understand(
     earlier = _referred_to(history) if history and is_follow_up(text) else []
     asked = " ".join([*(said for said, weight in earlier if weight > _EARLIER_ANSWER_WEIGHT), text])
     period = dates.period(text, now)
+    wording = asks(text)
+    if earlier:  # whose words are wanted carries over to a follow-up
+        whole = asks(asked)
+        wording = wording._replace(of_assistant=whole.of_assistant, of_asker=whole.of_asker)
     own = term_ids(text)
     subjects = _subjects(own, view) or _subjects(term_ids(asked) if earlier else (), view)
     terms = {term: weight for said, weight in earlier for term in term_ids(said)}
@@ -87,11 +62,9 @@ def understand(
         terms={t: weight * _KIND_WEIGHTS[Kind(t >> KIND_SHIFT)] for t, weight in terms.items()},
         exact=frozenset(t for t in own if t >> KIND_SHIFT == Kind.EXACT and t not in date_terms),
         subjects=subjects,
-        asker=asker if _ABOUT_ASKER.search(asked) else None,
+        asker=asker if wording.of_asker else None,
         period=(to_micros(period.start), to_micros(period.end)) if period else None,
-        for_assistant=bool(_ASKS_FOR_ASSISTANT.search(asked)),
-        asks_when=bool(_ASKS_WHEN.search(text)),
-        for_latest=bool(_ASKS_FOR_LATEST.search(text)),
+        asks=wording,
     )
 
 

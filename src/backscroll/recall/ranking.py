@@ -9,8 +9,10 @@ import numpy as np
 
 from backscroll.recall import rules
 from backscroll.recall.arrays import top
+from backscroll.recall.candidates import Candidates
 from backscroll.recall.model import Model, stacked
-from backscroll.recall.signals import Candidates
+from backscroll.recall.signals import signals
+from backscroll.recall.windows import Windows
 from backscroll.store.shelves import Shelf
 
 
@@ -32,15 +34,18 @@ def rank(
 ) -> list[Ranked]:
     """The best candidates. Given `min_similarity`, only those that bear on the query."""
     evidence, view = candidates.evidence, candidates.timeline.view
-    signals = stacked(candidates.signals(), model.names, len(candidates.messages))
-    scores = model.scores(signals)
-    bonuses = rules.bonuses(candidates, scores)
+    windows = Windows(candidates)
+    matrix = stacked(signals(candidates, windows), model.names, len(candidates.messages))
+    scores = model.scores(matrix)
+    bonuses = rules.bonuses(candidates, windows, scores)
     scores = sum(bonuses.values(), scores)
     if min_similarity is not None:
-        scores = np.where(rules.relevant(candidates, scores, min_similarity), scores, -np.inf)
+        scores = np.where(
+            rules.relevant(candidates, windows, scores, min_similarity), scores, -np.inf
+        )
     best = top(scores, count)
-    parts = model.explain(signals[:, best], signals.mean(1))
-    parts |= {name: bonus[best] for name, bonus in bonuses.items()}
+    parts = model.explain(matrix[:, best], matrix.mean(1))
+    parts |= {name: parts.get(name, 0) + bonus[best] for name, bonus in bonuses.items()}
     parts["base"] = scores[best] - sum(parts.values())
     explained = np.array(list(parts.values())).T.tolist()
     rows = candidates.rows[best]

@@ -2,52 +2,67 @@
 
 import numpy as np
 
-from backscroll.recall.arrays import Floats, Mask
-from backscroll.recall.signals import Candidates
+from backscroll.recall.arrays import Floats, Mask, top
+from backscroll.recall.candidates import Candidates
+from backscroll.recall.windows import MESSAGE, WITH_PREVIOUS, Windows
+from backscroll.text import traits
 
-EXACT_BONUS = 15.0
-PREFERRED_BONUS = 3.0
-NEWER_BONUS, LATEST_BONUS = 0.3, 3.0
+EXACT = 15.0
+PREFERRED = 3.0
+EVERY_WORD, EVERY_WORD_OF_QUESTION = 4.0, 1.0
+STANDS_OUT = 3.0  # for each standard deviation
+NEWER, NEWER_CHANGE = 0.4, 2.5
 
-_NEARLY = 7.0
+_RIVALS = 4  # the leaders that a rule may reorder
+_NEARLY = 6.0  # points below the best match
 _ENOUGH_KEYWORDS, _SOME_KEYWORDS = 0.45, 0.1  # of the query's worth
 
 
-def bonuses(candidates: Candidates, scores: Floats) -> dict[str, Floats]:
-    """Additions to the model's scores, by name."""
-    evidence, messages = candidates.evidence, candidates.messages
-    newer = LATEST_BONUS if evidence.query.for_latest else NEWER_BONUS
+def bonuses(candidates: Candidates, windows: Windows, scores: Floats) -> dict[str, Floats]:
+    """Additions to the model's scores, by the name that explains them."""
+    evidence = candidates.evidence
+    # An answer need not repeat its question's words, but bare keywords are there to be found.
+    every_word = EVERY_WORD_OF_QUESTION if evidence.query.asks.question else EVERY_WORD
     found = {
-        "exact": EXACT_BONUS * evidence.exact[messages],
-        "newer": newer * _lateness(candidates, scores),
+        "exact": EXACT * evidence.exact[candidates.messages],
+        "keywords": every_word * (windows.coverage[MESSAGE] > 0.999),
+        "meaning": STANDS_OUT * _standing_out(candidates, windows),
     }
     if evidence.selection.preferred is not None:
-        found["preferred"] = PREFERRED_BONUS * evidence.selection.preferred[candidates.rows]
-    return found
+        found["preferred"] = PREFERRED * evidence.selection.preferred[candidates.rows]
+    return found | {"newer": _newer(candidates, windows, sum(found.values(), scores))}
 
 
-def relevant(candidates: Candidates, scores: Floats, min_similarity: float) -> Mask:
+def relevant(
+    candidates: Candidates, windows: Windows, scores: Floats, min_similarity: float
+) -> Mask:
     """Nothing unless something matches. Then also what ranks nearly as well for other reasons."""
-    matching = _matching(candidates, min_similarity)
+    evidence, timeline, messages = candidates.evidence, candidates.timeline, candidates.messages
+    cosines = timeline.best(evidence.row_cosines)[messages]
+    # Without a vector there is no second opinion, so any shared word has to do.
+    needed = np.where(np.isnan(cosines), _SOME_KEYWORDS, _ENOUGH_KEYWORDS)
+    matching: Mask = (cosines >= min_similarity) | (windows.coverage[WITH_PREVIOUS] >= needed)
+    matching |= evidence.exact[messages] + evidence.in_period[messages] > 0
     return matching | (scores >= scores[matching].max() - _NEARLY) if matching.any() else matching
 
 
-def _matching(candidates: Candidates, min_similarity: float) -> Mask:
-    """Those that match the query by themselves, or stand right beside one that does."""
-    evidence, timeline = candidates.evidence, candidates.timeline
-    cosines = timeline.best(evidence.row_cosines)[timeline.around(candidates.messages, 1)]
-    # Without a vector there is no second opinion, so any shared word has to do.
-    needed = np.where(np.isnan(cosines[1]), _SOME_KEYWORDS, _ENOUGH_KEYWORDS)
-    pointed = (evidence.exact + evidence.in_period)[candidates.messages] > 0
-    matching: Mask = pointed | (candidates.coverage[1] >= needed)
-    matching |= (cosines >= min_similarity).any(0)
-    return matching
+def _standing_out(candidates: Candidates, windows: Windows) -> Floats:
+    """When the question's words are nowhere, only meaning tells an answer from lively talk."""
+    meaning = candidates.evidence.meaning[candidates.messages]
+    wordless: float = (1 - windows.coverage[MESSAGE].max()) ** 3
+    field = max(np.sort(meaning)[-_RIVALS - 1 :][0], 1)
+    return wordless * np.maximum(meaning - field, 0)
 
 
-def _lateness(candidates: Candidates, scores: Floats) -> Floats:
-    """The share of the likely answers that are older: of two rivals, the newer gets about 0.5."""
-    order = np.argsort(candidates.timeline.sent_at[candidates.messages], kind="stable")
-    chances = np.exp((scores[order] - scores.max()) / 2)
-    lateness = np.empty_like(scores)
-    lateness[order] = (chances.cumsum() - chances) / chances.sum()
-    return lateness
+def _newer(candidates: Candidates, windows: Windows, scores: Floats) -> Floats:
+    """Of leaders that match the words about as well, the later may have replaced the earlier."""
+    asks, bonus = candidates.evidence.query.asks, np.zeros_like(scores)
+    leaders, coverage = top(scores, _RIVALS), windows.coverage[MESSAGE]
+    if not coverage[leaders[0]]:
+        return bonus
+    rivals = leaders[coverage[leaders] >= 0.6 * coverage[leaders[0]]]
+    sent_at = candidates.timeline.sent_at[candidates.messages[rivals]]
+    changes = (candidates.traits[rivals] & traits.CHANGE > 0) & asks.present | asks.latest
+    older = (sent_at[:, None] > sent_at).sum(1)
+    bonus[rivals] = np.where(changes, NEWER_CHANGE, NEWER) * np.sqrt(older)
+    return bonus

@@ -13,12 +13,12 @@ from backscroll.errors import EmbedderError
 from backscroll.messages import Hit, Message
 from backscroll.recall.arrays import Vectors
 from backscroll.recall.cache import Cache, Prepare
-from backscroll.recall.candidates import CANDIDATES, gather, nominate
+from backscroll.recall.candidates import CANDIDATES, Candidates, nominate
+from backscroll.recall.evidence import Evidence
 from backscroll.recall.filters import Filters, select
 from backscroll.recall.model import default_model
 from backscroll.recall.query import understand
 from backscroll.recall.ranking import Ranked, merged, rank
-from backscroll.recall.signals import Candidates
 from backscroll.recall.timeline import Timeline
 from backscroll.settings import Settings
 from backscroll.store import Database, log
@@ -103,9 +103,8 @@ class Recall:
         for text in queries:
             query = understand(text, view, now=now, history=history, asker=asker or scope.reader)
             vector = self._embedded(query.gist) if view.has_vectors else None
-            evidence = gather(query, timeline, vector, selection)
-            if len(messages := nominate(evidence, count)):
-                yield Candidates(evidence, messages)
+            if found := nominate(Evidence(query, vector, timeline, selection), count):
+                yield found
 
     def _embedded(self, text: str) -> Vectors | None:
         try:
@@ -129,7 +128,7 @@ class Recall:
         head, tail = hits[: self._settings.rerank_depth], hits[self._settings.rerank_depth :]
         texts = [f"{hit.message.speaker}: {hit.excerpt}" for hit in head]
         try:
-            scores = np.array(self._reranker.rerank(query, texts), float)
+            scores = np.asarray_chkfinite(self._reranker.rerank(query, texts), float)
             bonuses = RERANKER_WEIGHT * (scores - scores.min()) / (scores.std() or 1)
             head = [_raised(hit, float(b)) for hit, b in zip(head, bonuses, strict=True)]
         except Exception as error:  # it is the user's own code, and only sharpens a good result

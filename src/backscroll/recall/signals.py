@@ -1,195 +1,138 @@
 """The second pass: all that is known of each candidate and of what was said around it.
 
-A signal is named `group.detail`. Hits explain their score by group.
+A signal is named `group.detail`, and hits explain their score by group. None depends on an
+embedder's scale, and none prefers the earlier of two messages that say the same.
 """
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from backscroll.recall.arrays import Floats, Ints, Mask, of_best
-from backscroll.recall.candidates import ASSISTANT, MOST_TERMS, Evidence
-from backscroll.recall.postings import saturated
+from backscroll.recall.arrays import Floats
+from backscroll.recall.candidates import NEXT, OWN, PREVIOUS, Candidates
+from backscroll.recall.windows import MESSAGE, WINDOWS, Windows
 from backscroll.text import traits
 
-Signals = Iterator[tuple[str, NDArray[Any] | float]]
+Signal = NDArray[Any] | float
+Signals = Iterator[tuple[str, Signal]]
 
-REACH = 7
-_OFFSETS = np.arange(-REACH, REACH + 1)
-# Each row sums some of the messages around a candidate into one text.
-_WINDOWS = {
-    "keywords.message": _OFFSETS == 0,
-    "keywords.with_previous": (_OFFSETS == 0) | (_OFFSETS == -1),
-    "nearby.before": (_OFFSETS < 0) & (_OFFSETS >= -4),
-    "nearby.after": (_OFFSETS > 0) & (_OFFSETS <= 4),
-    "nearby.close": abs(_OFFSETS) <= 2,
-    "nearby.wide": abs(_OFFSETS) <= REACH,
-}
-_WINDOW_SUMS = np.array(list(_WINDOWS.values()), np.float32)
 _TRAITS = {
-    "question": traits.QUESTION,
-    "ends_in_question": traits.ENDS_IN_QUESTION,
-    "first_person": traits.FIRST_PERSON,
-    "second_person": traits.SECOND_PERSON,
-    "time": traits.TIME,
-    "number": traits.NUMBER,
-    "event": traits.EVENT,
-    "change": traits.CHANGE,
-    "liking": traits.LIKING,
-    "plan": traits.PLAN,
-    "proper_noun": traits.PROPER_NOUN,
-    "reaction": traits.REACTION,
-    "possessive": traits.POSSESSIVE,
-    "refers_back": traits.REFERS_BACK,
+    "style.question": traits.QUESTION,
+    "style.ends_in_question": traits.ENDS_IN_QUESTION,
+    "style.first_person": traits.FIRST_PERSON,
+    "style.second_person": traits.SECOND_PERSON,
+    "style.time": traits.TIME,
+    "style.number": traits.NUMBER,
+    "style.event": traits.EVENT,
+    "style.liking": traits.LIKING,
+    "style.plan": traits.PLAN,
+    "style.proper_noun": traits.PROPER_NOUN,
+    "style.reaction": traits.REACTION,
+    "style.refers_back": traits.REFERS_BACK,
+    "style.standing": traits.STANDING,
 }
 _TRAIT_BITS = np.array(list(_TRAITS.values()))[:, None]
+_COVERAGES = [f"{name}_coverage" for name in WINDOWS]
+_CLOSE = slice(OWN - 2, OWN + 3)
 
 
-class Candidates:
-    """Matrices here have a row for each offset from -REACH to REACH, and a column a candidate."""
-
-    def __init__(self, evidence: Evidence, messages: Ints) -> None:
-        self.evidence = evidence
-        self.messages = messages
-        self.timeline = timeline = evidence.timeline
-        self.around = timeline.around(messages, REACH)
-        self.exists = self.around - messages == _OFFSETS[:, None]
-        self.together = self.exists & (timeline.episode[self.around] == timeline.episode[messages])
-        self.rows = self._best_pieces()
-
-    def signals(self) -> dict[str, NDArray[Any] | float]:
-        groups = (self._keywords, self._meaning, self._people, self._time, self._style)
-        return {name: values for group in groups for name, values in group()}
-
-    @cached_property
-    def coverage(self) -> Floats:
-        """The share of the query's worth that each window holds."""
-        worth = self.evidence.worth
-        covered: Floats = (self._window_counts > 0) @ worth[self._terms] / max(worth.sum(), 1e-9)
-        return covered
-
-    @cached_property
-    def _terms(self) -> Ints:
-        e = self.evidence
-        found = np.flatnonzero(e.matches.frequency)
-        return found[np.argsort(-e.worth[found], kind="stable")[:MOST_TERMS]]
-
-    @cached_property
-    def _window_counts(self) -> Floats:
-        """By window, candidate and term."""
-        # Only the messages around candidates get a place, so the cost is not the scope's size.
-        places = np.zeros(self.timeline.size, np.intp)
-        places[self.around.ravel()] = np.arange(1, self.around.size + 1)
-        counts = self._counts(places, self.around.size + 1)
-        counts[0] = 0
-        nearby = counts.take(places[self.around] * self.together, axis=0)
-        sums = _WINDOW_SUMS @ nearby.reshape(len(_OFFSETS), -1)
-        return sums.reshape(len(_WINDOWS), len(self.messages), len(self._terms))
-
-    def _counts(self, group_of: Ints, groups: int) -> Floats:
-        """How often each group of messages holds each term."""
-        matches, width = self.evidence.matches, len(self._terms) + 1
-        column = np.zeros(len(matches.frequency), np.intp)
-        column[self._terms] = np.arange(1, width)
-        cells = group_of[self.timeline.message_of[matches.row]] * width + column[matches.term]
-        counts = np.bincount(cells, matches.count, groups * width).reshape(groups, width)
-        return counts[:, 1:].astype(np.float32)
-
-    def _best_pieces(self) -> Ints:
-        e, pieces = self.evidence, self.timeline.pieces[self.messages]
-        if pieces.max() == 1:
-            return self.timeline.first[self.messages]
-        rows = self.timeline.rows(self.messages)
-        scores = of_best(e.row_keywords[rows]) + np.fmax(e.row_cosines[rows], 0)
-        order = np.lexsort((-scores, np.arange(len(pieces)).repeat(pieces)))
-        return rows[order[pieces.cumsum() - pieces]]
-
-    def _keywords(self) -> Signals:
-        e, timeline = self.evidence, self.timeline
-        worth = e.worth[self._terms].astype(np.float32)
-        typical = max(timeline.length.mean(), 1) * _WINDOW_SUMS.sum(1, keepdims=True)
-        lengths = _WINDOW_SUMS @ (timeline.length[self.around] * self.together) / typical
-        scores = saturated(self._window_counts, lengths.astype(np.float32)[..., None]) @ worth
-        yield from zip(_WINDOWS, of_best(scores), strict=True)
-        yield from zip((f"{name}_coverage" for name in _WINDOWS), self.coverage, strict=True)
-        yield "keywords.best_piece", e.keywords[self.messages]
-        yield "keywords.best_coverage", self.coverage[0].max()
-        nearby = e.keywords[self.around[REACH - 2 : REACH + 3]] * self._adjacent
-        yield from _by_offset("nearby.keywords", nearby)
-        yield "nearby.question_keywords", nearby[1] * self._answers
-        episodes = self._episode_scores(worth)[timeline.episode[self.messages]]
-        yield "episode.keywords", of_best(episodes)
-        before = self._window_counts[list(_WINDOWS).index("nearby.before")]
-        fresh = (self._window_counts[0] > 0) & (before == 0)
-        yield "keywords.opens_topic", fresh @ worth / max(worth.sum(), 1e-9)
-
-    def _episode_scores(self, worth: Floats) -> Floats:
-        timeline = self.timeline
-        chosen = timeline.episode[self.messages]
-        places = np.zeros(len(timeline.episode_size), np.intp)
-        places[chosen] = np.arange(1, len(chosen) + 1)
-        counts = self._counts(places[timeline.episode], len(chosen) + 1)
-        lengths = np.add.reduceat(timeline.length, timeline.episode_start)
-        scores = np.zeros(len(places), np.float32)
-        relative = lengths[chosen, None] / max(lengths.mean(), 1)
-        scores[chosen] = saturated(counts[places[chosen]], relative) @ worth
-        return scores
-
-    @cached_property
-    def _adjacent(self) -> Mask:
-        """Offsets -2 to 2 that are in the same strand: an answer may come after any pause."""
-        close, strand = slice(REACH - 2, REACH + 3), self.timeline.strand
-        adjacent: Mask = strand[self.around[close]] == strand[self.messages]
-        return adjacent & self.exists[close]
-
-    @cached_property
-    def _answers(self) -> Mask:
-        asked: Mask = self.timeline.traits[self.around[REACH - 1]] & traits.QUESTION > 0
-        return asked & self._adjacent[1]
-
-    def _meaning(self) -> Signals:
-        meaning = self.evidence.meaning
-        own = meaning[self.messages]
-        nearby = meaning[self.around[REACH - 2 : REACH + 3]] * self._adjacent
-        yield "meaning.message", own
-        yield "meaning.below_best", own - own.max()
-        yield from _by_offset("nearby.meaning", nearby)
-        yield "nearby.question_meaning", nearby[1] * self._answers
-
-    def _people(self) -> Signals:
-        e, view = self.evidence, self.timeline.view
-        theirs = e.theirs[self.messages]
-        yield "speaker.theirs", theirs
-        yield "speaker.another", e.theirs.max() - theirs
-        yield "speaker.assistant", (view.role[self.rows] == ASSISTANT) > theirs
-        previous = view.sender[self.timeline.first[self.around[REACH - 1]]]
-        yield "speaker.goes_on", (previous == view.sender[self.rows]) & self.together[REACH - 1]
-
-    def _time(self) -> Signals:
-        e, timeline = self.evidence, self.timeline
-        has_time = timeline.traits[self.messages] & traits.TIME > 0
-        yield "date.in_period", e.in_period[self.messages]
-        yield "date.after_period", e.after_period[self.messages]
-        yield "date.tells_of_period", e.after_period[self.messages] * has_time
-        yield "date.tells_when", has_time & e.query.asks_when
-        yield "date.asked_when", e.query.asks_when
-        yield "date.asked_period", e.query.period is not None
-        place = self.messages - timeline.episode_start[timeline.episode[self.messages]]
-        yield "episode.opening", 1 / (1 + place / 2)
-
-    def _style(self) -> Signals:
-        e, timeline = self.evidence, self.timeline
-        flags = timeline.traits[self.messages]
-        yield from zip((f"style.{name}" for name in _TRAITS), flags & _TRAIT_BITS > 0, strict=True)
-        yield "style.answers", self._answers
-        size = np.log1p(timeline.length[self.messages])
-        yield "style.length", (size - size.mean()).clip(-2, 2)
-        yield "style.terse_query", 1 / (1 + len(e.query.terms) / 6)
+def signals(candidates: Candidates, windows: Windows) -> dict[str, Signal]:
+    found = dict(_keywords(candidates, windows))
+    for group in (_meaning, _likeness, _speaker, _date, _style):
+        found.update(group(candidates))
+    return found
 
 
-def _by_offset(name: str, values: Floats) -> Signals:
-    for offset in (-2, -1, 1, 2):
-        yield f"{name}{offset:+}", values[offset + 2]
+def _keywords(c: Candidates, windows: Windows) -> Signals:
+    yield from zip(WINDOWS, windows.scores, strict=True)
+    yield from zip(_COVERAGES, windows.coverage, strict=True)
+    yield "keywords.best_piece", c.evidence.keywords[c.messages]
+    yield "keywords.best_coverage", windows.coverage[MESSAGE].max()
+    yield "keywords.opens_topic", windows.opens_topic
+    yield "keywords.terse_query", 1 / (1 + len(c.evidence.query.terms) / 6)
+    yield "episode.keywords", windows.episode
+    yield from _neighbours("nearby.keywords", c, c.evidence.keywords)
+
+
+def _meaning(c: Candidates) -> Signals:
+    meaning = c.evidence.meaning
+    own = meaning[c.messages]
+    yield "meaning.message", own
+    yield "meaning.below_best", own - own.max()
+    yield from _neighbours("nearby.meaning", c, meaning)
+
+
+def _neighbours(name: str, c: Candidates, scores: Floats) -> Signals:
+    two_before, previous, _, following, two_after = scores[c.around[_CLOSE]] * c.adjacent[_CLOSE]
+    yield f"{name}-2", two_before
+    yield f"{name}-1", previous
+    yield f"{name}+1", following
+    yield f"{name}+2", two_after
+    yield f"{name}_of_question", previous * c.answers
+
+
+def _likeness(c: Candidates) -> Signals:
+    """The candidates' vectors compared with each other, less what they all have in common."""
+    query = c.evidence.vector
+    if query is None:
+        distinct = typical = echo = np.zeros(len(c.messages))
+    else:
+        vectors = c.timeline.view.vectors(c.rows, len(query))
+        embedded = ~np.isnan(c.evidence.row_cosines[c.rows])
+        common = embedded.astype(np.float32) @ vectors / max(int(embedded.sum()), 1)
+        typical = vectors @ common
+        vectors -= common
+        vectors *= (embedded / np.sqrt(np.vecdot(vectors, vectors) + 1e-6))[:, None]
+        distinct = vectors @ (query / np.float32(np.linalg.norm(query) + 1e-6) - common)
+        chances = np.exp(c.promise - c.promise.max())
+        echo = vectors @ (chances @ vectors) - chances
+        distinct, typical, echo = _standardised(np.array([distinct, typical, echo]), embedded)
+    yield "meaning.distinct", distinct
+    yield "meaning.typical", typical
+    yield "meaning.like_the_best", echo
+
+
+def _standardised(rows: Floats, known: NDArray[np.bool_]) -> Floats:
+    share = known / max(known.sum(), 1)
+    centred = (rows - (rows @ share)[:, None]) * known
+    scores: Floats = centred / np.sqrt(np.square(centred) @ share + 1e-4)[:, None]
+    return scores
+
+
+def _speaker(c: Candidates) -> Signals:
+    e, view = c.evidence, c.timeline.view
+    theirs = e.theirs[c.messages]
+    previous = view.sender[c.timeline.first[c.around[PREVIOUS]]]
+    yield "speaker.theirs", theirs
+    yield "speaker.another", e.theirs.max() - theirs
+    yield "speaker.assistant", e.unasked_assistant[c.messages]
+    yield "speaker.answered_by_assistant", e.by_assistant[c.around[NEXT]] & c.together[NEXT]
+    yield "speaker.goes_on", (previous == view.sender[c.rows]) & c.together[PREVIOUS]
+    yield "speaker.assistant_in_overview", e.by_assistant[c.messages] & e.query.asks.overview
+
+
+def _date(c: Candidates) -> Signals:
+    e, timeline = c.evidence, c.timeline
+    has_time, after = c.traits & traits.TIME > 0, e.after_period[c.messages]
+    yield "date.in_period", e.in_period[c.messages]
+    yield "date.after_period", after
+    yield "date.tells_of_period", after * has_time
+    yield "date.tells_when", has_time & e.query.asks.when
+    yield "date.asked_when", e.query.asks.when
+    yield "date.asked_period", e.query.period is not None
+    place = c.messages - timeline.episode_start[timeline.episode[c.messages]]
+    yield "episode.opening", 2 / (2 + place)
+
+
+def _style(c: Candidates) -> Signals:
+    # What is told of someone else is as much a fact about them as their own "I".
+    flags = c.traits | c.evidence.spoken_of[c.messages] * traits.FIRST_PERSON
+    size, asks = np.log1p(c.timeline.length[c.messages]), c.evidence.query.asks
+    yield from zip(_TRAITS, flags & _TRAIT_BITS > 0, strict=True)
+    yield "style.answers", c.answers
+    yield "style.length", np.clip(size - size.sum() / len(size), -2, 2)
+    yield "style.standing_for_advice", (flags & traits.STANDING > 0) & asks.advice
+    yield "style.asked_overview", asks.overview
+    yield "style.asked_list", asks.several

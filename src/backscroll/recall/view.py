@@ -112,14 +112,18 @@ class View:
             products = dots(found.values, queries) * found.scale
             cosines[:, rows] = products * inverse_norms(queries)[:, None]
 
-    def standardised(self, cosines: Floats) -> Floats:
-        """One query's cosines as z-scores over the scope, which no model's scale affects."""
+    def usual(self, cosines: Floats) -> tuple[float, float]:
+        """The mean and spread of one query's cosines over the scope."""
         sample = cosines[self._sample]
-        sample = sample[sample == sample]
-        mean = sample.sum() / max(len(sample), 1)
-        squares = np.square(sample - mean).sum() + _USUAL_SPREAD**2 * _USUAL_SPREAD_ROWS
-        scores = (cosines - mean) / np.sqrt(squares / (len(sample) + _USUAL_SPREAD_ROWS))
-        return np.where(cosines == cosines, scores, 0)
+        sample = sample[~np.isnan(sample)]
+        mean = float(sample.sum()) / max(len(sample), 1)
+        squares = float(np.square(sample - mean).sum()) + _USUAL_SPREAD**2 * _USUAL_SPREAD_ROWS
+        return mean, (squares / (len(sample) + _USUAL_SPREAD_ROWS)) ** 0.5
+
+    def standardised(self, cosines: Floats) -> Floats:
+        """One query's cosines as z-scores, which no model's scale affects; 0 for NaN."""
+        mean, spread = self.usual(cosines)
+        return np.where(np.isnan(cosines), 0, (cosines - mean) / spread)
 
     def vectors(self, rows: Ints, dimensions: int) -> Floats:
         """These rows' vectors at unit length; zeros where there is none yet."""

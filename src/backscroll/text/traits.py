@@ -15,14 +15,14 @@ LIKING = 1 << 8
 PLAN = 1 << 9
 PROPER_NOUN = 1 << 10
 REACTION = 1 << 11  # opens with thanks, praise or agreement
-POSSESSIVE = 1 << 12  # "my", "our"
+STANDING = 1 << 12  # a rule or a preference that goes on holding
 REFERS_BACK = 1 << 13  # "it", "that": the subject is in an earlier message
 ADDRESSES = 1 << 14  # calls someone by name, as opposed to speaking of them
 
 _WORDS = {
     FIRST_PERSON: """i im ive my mine myself we our ich mein meine wir je j mon nous yo mi mis io
         mio mia eu meu minha ik mijn я мой моя мы меня""",
-    POSSESSIVE: "my our mein meine mon mi mis mio mia meu minha mijn мой моя",
+    STANDING: "always never prefer immer nie toujours jamais siempre nunca sempre всегда никогда",
     SECOND_PERSON: "you your yours u ur dein deine vous tu tus você jij jouw ты вы",
     TIME: """yesterday today tonight tomorrow ago last next recently weekend week weeks month months
         year years monday tuesday wednesday thursday friday saturday sunday january february march
@@ -33,7 +33,7 @@ _WORDS = {
         found tried began came gave decided attended signed watched played booked""",
     CHANGE: """now actually instead anymore longer changed moved switched updated correction new
         rescheduled postponed increased reduced jetzt maintenant ahora adesso agora теперь""",
-    LIKING: "favorite favourite fav fave love loves enjoy prefer hate passion fan always never",
+    LIKING: "favorite favourite fav fave love loves enjoy prefer hate passion fan",
     PLAN: "plan plans planning gonna going hoping soon upcoming",
     REFERS_BACK: "it they them he she him her there",
 }
