@@ -168,6 +168,13 @@ def test_a_burst_is_kept_whole_even_after_newer_messages(sqlite_memory):
     assert {f"m{n}" for n in range(1, 14)} - shown == {"m3"}
 
 
+def test_a_burst_that_overflows_the_budget_leaves_room_for_recall(sqlite_memory):
+    burst = store(sqlite_memory, [PLUMBER, *filler(500), QUESTION])
+    context = sqlite_memory.context(burst[-1], burst=burst)
+    assert PLUMBER in context.block
+    assert len(context.recent) > 50
+
+
 def test_recent_messages_stay_within_the_thread(sqlite_memory):
     for thread in ("a", "b"):
         sqlite_memory.add(f"in {thread}", conversation="c", sender="ana", thread=thread)

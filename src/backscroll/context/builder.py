@@ -19,6 +19,7 @@ from backscroll.text.smalltalk import is_small_talk
 logger = logging.getLogger(__name__)
 
 _FOLLOW_UP_HISTORY = 6
+_MOST_SPARE_HITS = 10  # in place of hits that turn out to be recent messages
 
 
 class ContextBuilder:
@@ -145,7 +146,7 @@ class ContextBuilder:
             return self._recall.search(
                 [text],
                 scope,
-                limit=self._settings.max_recalled + spare,
+                limit=self._settings.max_recalled + min(spare, _MOST_SPARE_HITS),
                 now=now,
                 history=history[-_FOLLOW_UP_HISTORY:],
                 asker=scope.reader,

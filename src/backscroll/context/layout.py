@@ -32,7 +32,7 @@ class Context:
 
 
 class Layout:
-    """The system prompt and the current message come first, then a burst.
+    """The system prompt and the current message come first, then a burst that fits.
 
     Recalled messages have a claim to half of what is left, and recent ones give way to it, oldest
     first. Either kind may use what the other does not need.
@@ -67,7 +67,7 @@ class Layout:
     def room_for_more(self, share: float) -> int:
         """Tokens for `context`'s extra text: this share of the room, or all that memory leaves."""
         turns = self._recent.within(self._room)
-        contested = self._room - self._recent.burst_cost(turns)
+        contested = self._recent.contested(self._room, turns)
         wanted = cost_of(turns) + self._recalled.within(self._room, turns)[1]
         return max(int(contested * share), self._room - wanted) - len(BREAK)
 
@@ -88,7 +88,7 @@ class Layout:
     def _turns(self, room: int) -> list[Shown]:
         """The recent messages that remain once recall has had its claim."""
         turns = self._recent.within(room)
-        contested = room - self._recent.burst_cost(turns)
+        contested = self._recent.contested(room, turns)
         while turns:  # one that gives way may turn out to be a hit, which raises the claim
             _, claim = self._recalled.within(contested // 2, turns, first=contested)
             kept = self._recent.within(room - claim)[-len(turns) :]

@@ -36,8 +36,10 @@ class Recent:
             return self._latest(room, longest=max(_NEVER_SHORTENED, room // 3))
         return turns
 
-    def burst_cost(self, turns: Sequence[Shown]) -> int:
-        return cost_of(turns[::-1][: self._material.burst])
+    def contested(self, room: int, turns: Sequence[Shown]) -> int:
+        """The room that a burst leaves. One that cannot be whole anyway must not starve recall."""
+        burst = self._material.burst
+        return room - (cost_of(turns[::-1][:burst]) if len(turns) >= burst else room // 3)
 
     def _latest(self, room: int, *, longest: int | None) -> list[Shown]:
         turns: list[Shown] = []
