@@ -53,6 +53,7 @@ def create_app(memory: Memory) -> FastAPI:
         docs_url=None,  # these pages load their scripts from a CDN
         redoc_url=None,
         redirect_slashes=False,
+        strict_content_type=False,  # it guards cookie sessions, and there are none
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         **_KEYED,
     )

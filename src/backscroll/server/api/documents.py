@@ -12,6 +12,7 @@ from backscroll.documents import (
     Document,
     Section,
 )
+from backscroll.documents.model import CollectionInfo
 from backscroll.documents.readers import MAX_FILE_BYTES
 from backscroll.errors import BackscrollError
 from backscroll.server.api.messages import NewMessage, post
@@ -19,7 +20,6 @@ from backscroll.server.api.routing import FILE_BODY, Body, Page, Paged, area
 from backscroll.server.api.views import Message, Passage, View
 from backscroll.server.caller import Caller, Who
 from backscroll.server.limits import capped
-from backscroll.documents.model import CollectionInfo
 
 router = area("documents")
 

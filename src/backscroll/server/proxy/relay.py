@@ -1,7 +1,7 @@
 """Passing the model's answer on to the client, and reading it on the way."""
 
 import json
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Any, Protocol
 
 import aiohttp
@@ -38,29 +38,44 @@ async def whole(response: aiohttp.ClientResponse, reader: Reader) -> bytes:
 
 
 async def streamed(response: aiohttp.ClientResponse, reader: Reader) -> Chunks:
+    chunk: Json = {}
     usage, finished = None, False
+    async with aclosing(_lines(response)) as lines:
+        async for line in lines:
+            raw = line[5:].strip() if line.startswith(b"data:") else b""
+            if raw == b"[DONE]":
+                break
+            if raw:
+                chunk = _parsed(raw)
+                ends = not finished and bool(_first_choice(chunk).get("finish_reason"))
+                usage, finished = chunk.get("usage") or usage, finished or ends
+                yield await _passed_on(raw, chunk, reader, ends=ends)
+            elif line.startswith(b":"):  # keeps the connection alive
+                yield line + b"\n"
+            if chunk.get("error"):
+                return
+        else:
+            if not finished:
+                raise ModelError("The chat model's answer broke off: try again.")
+    if not finished:  # some servers mark the end with [DONE] alone
+        chunk["choices"] = [{"index": 0, "delta": {}, "finish_reason": "stop"}]
+        yield await _passed_on(json.dumps(chunk).encode(), chunk, reader, ends=True)
+    await reader.count(usage)
+    yield b"data: [DONE]\n\n"
+
+
+async def _lines(response: aiohttp.ClientResponse) -> Chunks:
     with failures():
         async with response:
             async for line in response.content:
-                if line.startswith(b":"):  # keeps the connection alive
-                    yield line + b"\n"
-                if not line.startswith(b"data:") or not (raw := line[5:].strip()):
-                    continue
-                if raw == b"[DONE]":
-                    break
-                chunk = _parsed(raw)
-                usage, choice = chunk.get("usage") or usage, _first_choice(chunk)
-                delta = choice["delta"] = choice.get("delta") or {}
-                text = reader.feed(_content(delta))
-                if choice.get("finish_reason") and not finished:
-                    text, finished = text + await reader.finish(), True
-                yield b"data: %b\n\n" % _with_content(raw, chunk, delta, text)
-                if chunk.get("error"):
-                    return
-    if not finished:
-        raise ModelError("The chat model's answer broke off: try again.")
-    await reader.count(usage)
-    yield b"data: [DONE]\n\n"
+                yield line
+
+
+async def _passed_on(raw: bytes, chunk: Json, reader: Reader, *, ends: bool) -> bytes:
+    choice = _first_choice(chunk)
+    delta = choice["delta"] = choice.get("delta") or {}
+    text = reader.feed(_content(delta)) + (await reader.finish() if ends else "")
+    return b"data: %b\n\n" % _with_content(raw, chunk, delta, text)
 
 
 def _parsed(raw: bytes) -> Json:

@@ -7,26 +7,34 @@ from functools import lru_cache
 from typing import Any
 
 import aiohttp
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from backscroll.assistant import Assistant, Persona
-from backscroll.errors import BackscrollError, ModelError
+from backscroll.errors import AccessError, BackscrollError, ModelError
 from backscroll.server.caller import Caller, Who
 from backscroll.server.proxy import identity, relay
 from backscroll.server.proxy.exchange import Exchange
 from backscroll.server.proxy.identity import Chat
 from backscroll.server.proxy.transcript import text_of
-from backscroll.server.proxy.upstream import failures
+from backscroll.server.proxy.upstream import RELAYED, failures
 from backscroll.server.services import Server, Services
 from backscroll.server.streams import EventStream
 
 logger = logging.getLogger(__name__)
-router = APIRouter(tags=["OpenAI-compatible"])
 
 MAX_MESSAGES = 10_000
 _REMINDER_SECONDS = 600
+
+
+async def _refuse_loop(request: Request) -> None:
+    """A shell set up for the client can leave the server with itself as its upstream."""
+    if RELAYED in request.headers:
+        raise AccessError("OPENAI_BASE_URL points at Backscroll: point it at the model.")
+
+
+router = APIRouter(tags=["OpenAI-compatible"], dependencies=[Depends(_refuse_loop)])
 
 
 class ChatRequest(BaseModel, extra="allow"):

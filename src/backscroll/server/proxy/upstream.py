@@ -16,6 +16,7 @@ import aiohttp
 from backscroll.errors import ModelError
 from backscroll.settings import Settings
 
+RELAYED = "X-Backscroll-Relayed"
 _LONGEST_LINE = 16_000_000  # a streamed chunk can hold an image
 
 
@@ -46,7 +47,7 @@ class Upstream:
                 "GET" if body is None else "POST",
                 f"{self._base}/{path}",
                 data=None if body is None else json.dumps(body).encode(),
-                headers={"Content-Type": "application/json"},
+                headers={"Content-Type": "application/json", RELAYED: "1"},
                 allow_redirects=False,
             )
         # Such an answer is about the operator's key or address, and may quote them.
