@@ -33,6 +33,7 @@ async def test_search_shows_text_as_text_and_stores_nothing(bot, telegram, group
     telegram.say(group, BO, "invoice **4471** <b>is</b> [paid](https://a.org)")
     found = await ask(group, ANA, "/search invoice")
     assert "**4471** <b>is</b> [paid](https://a.org)" in found["text"] and not found["entities"]
+    assert (await ask(group, ANA, "/search zeppelin"))["text"] == "I found nothing."
     assert len(bot.history(HERE)) == 1
 
 

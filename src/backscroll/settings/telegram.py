@@ -40,4 +40,11 @@ class TelegramSettings(BaseModel):
     @field_validator("telegram_allow", mode="before")
     @classmethod
     def _split_ids(cls, value: Any) -> Any:
-        return value.strip("[]").replace(",", " ").split() if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        try:
+            return [int(id) for id in value.strip("[]").replace(",", " ").split()]
+        except ValueError:
+            raise ValueError(
+                "give numeric ids, which the bot tells a chat that it refuses"
+            ) from None

@@ -64,7 +64,7 @@ class Cursors:
 
     def claim(self, shelf: int, seconds: float) -> Claim | None:
         """Take the lease, unless another holds it or the conversation is gone."""
-        with self._db.write() as sql:
+        with self._db.write(durable=False) as sql:  # a power cut ends every lease anyway
             taken = sql.run(
                 """INSERT INTO leases (shelf, loop, holder, expires_at)
                    SELECT key, :loop, :holder, :until FROM shelves WHERE key = :shelf
@@ -87,7 +87,7 @@ class Cursors:
 
     def renew(self, keys: Collection[int], seconds: float) -> list[int]:
         """Set when these leases end, and return those that are still this holder's."""
-        with self._db.write() as sql:
+        with self._db.write(durable=False) as sql:
             return sql.column(
                 """UPDATE leases SET expires_at = :until
                    WHERE shelf IN :keys AND loop = :loop AND holder = :holder RETURNING shelf""",
@@ -104,7 +104,8 @@ class Cursors:
         self, shelf: int, position: int, wake_at: datetime | None, counts: Mapping[str, int]
     ) -> None:
         """Move every cursor, set the timer and free the lease, if it is still this holder's."""
-        with self._db.write() as sql:
+        # A power cut may undo this, and repeat a turn: no worse than one that comes just before.
+        with self._db.write(durable=False) as sql:
             if sql.run(
                 """UPDATE leases SET holder = '', expires_at = 0, wake_at = :wake_at
                    WHERE shelf = :shelf AND loop = :loop AND holder = :holder""",

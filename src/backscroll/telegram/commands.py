@@ -7,7 +7,7 @@ from aiogram.filters import CommandObject
 
 from backscroll.importers.telegram_ids import conversation_id, person_id
 from backscroll.memory import Memory
-from backscroll.messages import Hit
+from backscroll.messages import Hit, clean, utc_now
 from backscroll.telegram.chats import Chats
 from backscroll.telegram.gate import PRIVACY_MODE, Gate
 from backscroll.telegram.sending import Place, Sender
@@ -73,10 +73,14 @@ class Commands:
             user = person_id(chat)
             bot, groups = self._sender.bot, self._gate.groups
             conversations = await self._chats.readable(bot, chat, also=groups)
-        hits = await asyncio.to_thread(
-            self._memory.search, query, conversations=conversations, user=user, limit=RESULTS
+        return await asyncio.to_thread(self._results, query, conversations, user)
+
+    def _results(self, query: str, conversations: list[str], user: str | None) -> str:
+        scope = self._memory.access.scope(conversations=conversations, user=user)
+        hits = self._memory.recall.search(
+            [clean(query)], scope, limit=RESULTS, now=utc_now(), relevant_only=True
         )
-        titles = await asyncio.to_thread(self._chats.titles, conversations)
+        titles = self._chats.titles(conversations)
         return "\n\n".join(_entry(hit, titles) for hit in hits) or "I found nothing."
 
 
