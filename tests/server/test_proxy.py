@@ -113,6 +113,14 @@ def test_resent_and_regenerated_turns_are_stored_once(served_on_both, model, id)
     assert not served_on_both.memory.attention.unread("ana")
 
 
+def test_what_apps_wrap_around_a_turn_does_not_double_it(served, model):
+    sources = "### Task:\nRespond to the user query with this.\n<context>\nA page.\n</context>\n"
+    model.script("<think>Hm.</think>Lovely.")
+    chat(served.openai(), sources + FACT, user="ana")
+    chat(served.openai(), FACT, "Lovely.", QUESTION, user="ana")
+    assert texts(served.memory) == [FACT, "Lovely.", QUESTION, "Noted."]
+
+
 def test_one_question_to_several_models_at_once_is_stored_once(served):
     client = served.openai()
     with ThreadPoolExecutor(6) as pool:
@@ -133,11 +141,13 @@ def test_erased_words_do_not_come_back(served_on_both, model, erase):
     client, memory = served_on_both.openai(), served_on_both.memory
     chat(client, FACT, user="ana", id="c1")
     chat(client, "Hello there", "Hi.", FACT, user="bo")
+    chat(client, FACT, user="cy")
     for message in [message for message in stored(memory) if message.text == FACT]:
         erase(memory, message)
-    model.script("Bartholomew it is.", "Bartholomew it is.")
+    model.script(*["Bartholomew it is."] * 3)
     chat(client, FACT, user="ana", id="c1")
     chat(client, "Hello there", "Hi.", FACT, user="bo")
+    chat(client, FACT, user="cy")
     chat(client, FACT, "Noted.", "I sail on Sundays.", user="ana", id="c1")
     chat(client, "Hello there", "Hi.", FACT, "Noted.", "I row on Mondays.", user="bo")
     assert not [text for text in texts(memory) if "Bartholomew" in text]

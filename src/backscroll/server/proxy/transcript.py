@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
@@ -16,6 +17,11 @@ from backscroll.store.shelves import Shelf
 
 # An app asks several models at once, with the same new message in each request.
 _LOCKS = [threading.Lock() for _ in range(64)]
+# Of the latest turns, by id. Python salts them anew in each process, and they are never written.
+_hashes: OrderedDict[str, int] = OrderedDict()
+_MOST_HASHES = 20_000
+# Open WebUI puts its own sources before a question, but only while that is the newest.
+_APP_SOURCES = re.compile(r"\A### Task:\s+Respond to the user query.*</context>", re.S)
 # Apps resend a reasoning model's reply without its thoughts, or with them in other tags.
 _THOUGHTS = re.compile(r"\A\s*<(think|details type=\"reasoning\")[^>]*>.*?</(think|details)>", re.S)
 
@@ -59,7 +65,7 @@ class Transcript:
     def _align(self, shelf: Shelf, turns: Sequence[Turn]) -> list[Step]:
         with self._memory.db.read() as sql:
             known = stored.find(sql, self._conversation, shelf.key, {turn.text for turn in turns})
-        return align(turns, known, one_chat=self._chat.name is not None)
+        return align(turns, known, _hashes, one_chat=self._chat.name is not None)
 
     def _store(
         self, shelf: Shelf, steps: Sequence[Step], at: datetime, sources: Sequence[Source] = ()
@@ -74,6 +80,7 @@ class Transcript:
                 )
         if messages:
             self._memory.add_many(messages)
+            _keep_hashes(steps)
             parents = {step.id: step.parent for step in steps if step.state == "new"}
             with self._memory.db.write() as sql:
                 stored.add(sql, self._conversation, shelf.key, parents)
@@ -112,8 +119,16 @@ def text_of(content: Any) -> str:
 
 def _words(role: str, text: str) -> str:
     if role == "assistant":
-        text = without_sources(_THOUGHTS.sub("", text))
-    return checked_text(text).strip()
+        return checked_text(without_sources(_THOUGHTS.sub("", text))).strip()
+    return checked_text(_APP_SOURCES.sub("", text)).strip()
+
+
+def _keep_hashes(steps: Sequence[Step]) -> None:
+    for step in steps:
+        if step.state == "new":
+            _hashes[step.id] = hash(step.turn)
+            if len(_hashes) > _MOST_HASHES:
+                _hashes.popitem(last=False)
 
 
 def _question(steps: Sequence[Step]) -> Step:
