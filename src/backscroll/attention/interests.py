@@ -58,7 +58,7 @@ class Interests:
         """By person and seq, where it reaches `RELATED`. Empty while the embedder is down."""
         if not messages or time.monotonic() < self._resting_until:
             return {}
-        profiles = {person: self._profile(person) for person in people}
+        profiles = self._profiles_of(people)
         if not any(profile.places for profile in profiles.values()):
             return {}
         try:
@@ -86,7 +86,7 @@ class Interests:
         pairs = np.argwhere(scores >= RELATED).tolist()
         if not pairs:
             return {}
-        # A profile can be minutes old, and what they can no longer read must not count.
+        # A profile can be minutes old, and is not cut to what they may read until here.
         readable = self._access.scope(user=person).shelves
         with self._db.read() as sql:
             kept = attention_log.at(sql, readable, {profile.places[past] for _, past in pairs})
@@ -96,26 +96,35 @@ class Interests:
                 best[row] = max(best.get(row, 0), float(scores[row, past]))
         return best
 
-    def _profile(self, person: str) -> _Profile:
-        profile = self._profiles.get(person)
-        if profile is None or profile.expires < time.monotonic():
-            profile = self._load(person)
-            with self._lock:
-                self._profiles[person] = profile
-                if len(self._profiles) > _PROFILES:
-                    self._profiles.popitem(last=False)
-        return profile
+    def _profiles_of(self, people: Collection[str]) -> dict[str, _Profile]:
+        now = time.monotonic()
+        known = {p: own for p in people if (own := self._profiles.get(p)) and own.expires > now}
+        loaded = self._load([person for person in people if person not in known])
+        with self._lock:
+            self._profiles |= loaded
+            while len(self._profiles) > _PROFILES:
+                self._profiles.popitem(last=False)
+        return known | loaded
 
-    def _load(self, person: str) -> _Profile:
-        readable = self._access.scope(user=person).shelves
+    def _load(self, people: Sequence[str]) -> dict[str, _Profile]:
+        if not people:
+            return {}
         with self._db.read() as sql:
-            places = attention_log.responded_to(
-                sql, readable, person, within=_RESPONSE_MICROS, limit=_RESPONSES
+            model = models.find(sql, self._encoder.model)
+            rows = attention_log.responded_to(
+                sql, people, model, within=_RESPONSE_MICROS, limit=_RESPONSES
             )
-            stored = attention_log.vectors(sql, places, models.find(sql, self._encoder.model))
-        rows = {place: np.frombuffer(vector, np.int8) for place, vector in stored.items() if vector}
-        lifetime = _FRESH_SECONDS if len(stored) == len(places) else 0  # some wait for the embedder
-        return _Profile(list(rows), np.array([*rows.values()]), time.monotonic() + lifetime)
+        vectors: dict[str, dict[Place, NDArray[np.int8]]] = {person: {} for person in people}
+        expires = dict.fromkeys(people, time.monotonic() + _FRESH_SECONDS)
+        for person, shelf, seq, is_embedded, vector in rows:
+            if vector:
+                vectors[person][shelf, seq] = np.frombuffer(vector, np.int8)
+            elif not is_embedded:
+                expires[person] = 0
+        return {
+            person: _Profile(list(own), np.array([*own.values()]), expires[person])
+            for person, own in vectors.items()
+        }
 
     def _vectors(self, shelf: int, messages: Sequence[Message]) -> NDArray[np.float32]:
         with self._db.read() as sql:

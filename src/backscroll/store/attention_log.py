@@ -5,26 +5,19 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from backscroll.messages import Message
 from backscroll.store import log
 from backscroll.store.database import Sql
-from backscroll.store.shelves import Shelf
+from backscroll.store.shelves import BEGINNING, Shelf
 
 Place = tuple[int, int]  # a message's shelf and seq
 
 END = 2**62  # a time after any message
 
 _MESSAGE = ", ".join(f"m.{field}" for field in log.FIELDS)
-_OWN = """FROM messages m WHERE sender = :person
-          AND sent_at >= (SELECT since FROM readable r WHERE r.shelf = m.shelf)"""
-_LATEST = "ORDER BY sent_at DESC, seq DESC LIMIT :limit"
 
 
 def _table(name: str, rows: Iterable[Sequence[int]]) -> str:
     """Rows of integers as a table, which the stores have no common way to bind."""
     values = ", ".join(f"({', '.join(f'{number:d}' for number in row)})" for row in rows)
     return f"WITH {name} AS (VALUES {values})"
-
-
-def _readable(shelves: Iterable[Shelf]) -> str:
-    return _table("readable (shelf, since)", ((shelf.key, shelf.since) for shelf in shelves))
 
 
 def at(sql: Sql, shelves: Iterable[Shelf], places: Iterable[Place]) -> dict[Place, Message]:
@@ -98,31 +91,47 @@ def sent_by(
     """A person's latest messages, latest first."""
     if not shelves:
         return []
-    query = f"""{_readable(shelves)} SELECT shelf, seq {_OWN}
-                AND sent_at BETWEEN :after AND :until {_LATEST}"""
+    readable = _table("readable (shelf, since)", ((shelf.key, shelf.since) for shelf in shelves))
+    query = f"""{readable} SELECT shelf, seq FROM messages m
+                WHERE sender = :person AND sent_at BETWEEN :after AND :until
+                  AND sent_at >= (SELECT since FROM readable r WHERE r.shelf = m.shelf)
+                ORDER BY sent_at DESC, seq DESC LIMIT :limit"""
     return sql.rows(query, person=person, after=after, until=until, limit=limit)
 
 
 def responded_to(
-    sql: Sql, shelves: Sequence[Shelf], person: str, *, within: int, limit: int
-) -> list[Place]:
-    """The message that each of a person's latest replied to, or else closely followed."""
-    if not shelves:
-        return []
+    sql: Sql, people: Collection[str], model: int | None, *, within: int, limit: int
+) -> list[tuple[str, int, int, bool, bytes | None]]:
+    """What each person's latest messages replied to, or else closely followed.
+
+    Each row is the person, the shelf, the seq, whether it has been embedded, and its vector.
+    """
     return sql.rows(
-        f"""{_readable(shelves)},
-            own AS (SELECT shelf, seq, sent_at, reply_to {_OWN} {_LATEST})
-            SELECT DISTINCT t.shelf, t.seq FROM own CROSS JOIN messages t
-            WHERE t.shelf = own.shelf AND t.sender <> :person AND t.role = 'user'
-              AND t.seq = COALESCE(
-                  (SELECT seq FROM messages WHERE shelf = own.shelf AND id = own.reply_to),
-                  (SELECT seq FROM messages p
-                   WHERE p.shelf = own.shelf AND p.sent_at >= own.sent_at - :within
-                     AND (p.sent_at, p.seq) < (own.sent_at, own.seq)
-                   ORDER BY p.sent_at DESC, p.seq DESC LIMIT 1))""",
-        person=person,
+        """WITH own AS (
+               SELECT sender, shelf, seq, sent_at, reply_to,
+                      row_number() OVER (PARTITION BY sender ORDER BY sent_at DESC, seq DESC) AS age
+               FROM people p CROSS JOIN messages
+               WHERE p.id IN :people AND sender = p.id AND sent_at >= COALESCE(
+                   (SELECT sent_at FROM messages WHERE sender = p.id
+                    ORDER BY sent_at DESC LIMIT 1 OFFSET :limit), :beginning)
+           ), targets AS MATERIALIZED (
+               SELECT DISTINCT sender AS person, shelf, COALESCE(
+                   (SELECT seq FROM messages WHERE shelf = own.shelf AND id = own.reply_to),
+                   (SELECT seq FROM messages p
+                    WHERE p.shelf = own.shelf AND p.sent_at >= own.sent_at - :within
+                      AND (p.sent_at, p.seq) < (own.sent_at, own.seq)
+                    ORDER BY p.sent_at DESC, p.seq DESC LIMIT 1)) AS seq
+               FROM own WHERE age <= :limit
+           )
+           SELECT person, m.shelf, m.seq, v.unit IS NOT NULL, vector
+           FROM targets t CROSS JOIN messages m
+           LEFT JOIN vectors v ON v.shelf = m.shelf AND v.unit = m.first_unit AND v.model = :model
+           WHERE m.shelf = t.shelf AND m.seq = t.seq AND m.sender <> person AND m.role = 'user'""",
+        people=list(people),
+        model=model or 0,
         within=within,
         limit=limit,
+        beginning=BEGINNING,
     )
 
 
