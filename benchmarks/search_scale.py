@@ -14,7 +14,7 @@ import argparse
 import itertools
 import random
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +27,7 @@ from backscroll.embedders.providers import load_embedder
 from backscroll.evaluation.lines import Line, read_lines
 from backscroll.evaluation.messages import read_questions
 from backscroll.settings import load_settings
+from benchmarks.search import Page, overlap, print_times
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 SEARCHES = 200
@@ -55,7 +56,8 @@ class CopyEmbedder:
         originals = [text.partition(COPY_MARK)[0] for text in texts]
         if new := list(set(originals) - self._originals.keys()):
             vectors = np.asarray(self._real.embed(new))
-            self._originals |= zip(new, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+            vectors = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+            self._originals.update(zip(new, vectors, strict=True))
         noise = self._noise[[zlib.crc32(text.encode()) % len(self._noise) for text in texts]]
         return [self._originals[text] + each for text, each in zip(originals, noise, strict=True)]
 
@@ -89,21 +91,22 @@ class Bench:
                     memory.add_many(batch)
                 memory.index()
 
-    def timed(self, label: str, search: Callable[[str], object], before=lambda: None) -> None:
-        times = []
+    def timed(self, label: str, search: Callable[[str], Page], before=lambda: None) -> list[Page]:
+        pages, seconds = [], []
         for question in self.questions:
             before()
             started = perf_counter()
-            search(question)
-            times.append((perf_counter() - started) * 1000)
-        print(f"{label}: median {np.median(times):.1f} ms, p95 {np.percentile(times, 95):.1f} ms")
+            pages.append(search(question))
+            seconds.append(perf_counter() - started)
+        print_times(label, seconds)
+        return pages
 
 
 def long(bench: Bench) -> None:
     bench.fill(bench.size, lambda n: "long")
     with Memory(bench.db, embedder=CopyEmbedder(), worker=False) as memory:
 
-        def search(question: str) -> object:
+        def search(question: str) -> Page:
             return memory.search(question, conversation="long")
 
         def add(**fields: datetime) -> object:
@@ -122,14 +125,8 @@ def capped(bench: Bench) -> None:
     bench.fill(bench.size, lambda n: "long")
     with bench.open() as roomy, bench.open(cache_mb=bench.size * 360 / 1e6) as tight:
         tight.index()  # which builds the HNSW index on Postgres
-        exact, found = ([], [])
-        for memory, pages, label in (
-            (roomy, exact, "in the cache"),
-            (tight, found, "over the cap"),
-        ):
-            bench.timed(
-                label, lambda q, m=memory, p=pages: p.append(m.search(q, conversation="long"))
-            )
+        exact = bench.timed("in the cache", lambda q: roomy.search(q, conversation="long"))
+        found = bench.timed("over the cap", lambda q: tight.search(q, conversation="long"))
         print(f"share of the exact top ten: {overlap(exact, found):.3f}")
         print(f"cache: {tight.recall.cache.nbytes / 1e6:.0f} MB")
 
@@ -173,14 +170,6 @@ def many(bench: Bench) -> None:
         for chat in chats[:2000]:
             large.recall.cache.view(large.access.scope(conversation=chat).shelves)
         print(f"cache, capped at 64 MB: {large.recall.cache.nbytes / 1e6:.0f} MB")
-
-
-def overlap(expected: Iterable[Sequence], found: Iterable[Sequence]) -> float:
-    shares = (
-        len({hit.message.id for hit in a} & {hit.message.id for hit in b}) / len(a)
-        for a, b in zip(expected, found, strict=True)
-    )
-    return float(np.mean(list(shares)))
 
 
 def main() -> None:

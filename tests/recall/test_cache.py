@@ -9,6 +9,7 @@ import pytest
 
 from backscroll import Memory, Message
 from backscroll.recall import postings, stored
+from backscroll.store import feed
 from tests.recall.chats import CHATTER, START, WordEmbedder, ids
 
 WORDS = sorted(set(" ".join(CHATTER).split()))
@@ -63,7 +64,8 @@ def change_something(db, seed):
 
 
 def test_a_warm_process_equals_a_fresh_one_whatever_another_writes(db, monkeypatch):
-    monkeypatch.setattr(postings, "_TAIL_LIMIT", 100)  # so that tails get merged too
+    monkeypatch.setattr(postings, "_SHORT_RUN", 100)  # so that there are several runs and pages
+    monkeypatch.setattr(feed, "PAGE", 50)
     rng, spawn = random.Random(1), multiprocessing.get_context("spawn")
     with opened(db) as warm, ProcessPoolExecutor(1, spawn) as other_process:
         warm.add_many(random_message(rng, rng.choice("ab")) for _ in range(260))

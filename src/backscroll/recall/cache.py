@@ -76,8 +76,7 @@ class Cache:
         with self._db.read() as sql:
             if index.size and (ranges := feed.removals(sql, changes)):
                 index = index.without(ranges)
-            if units := feed.units(sql, changes):
-                index = index.with_units(units)
+            index = index.with_units(*feed.units(sql, changes))
             if index.holds_vectors:
                 for batch in feed.new_vectors(sql, changes, self._model):
                     index = index.with_vectors(batch)

@@ -1,58 +1,49 @@
-"""Which rows hold which terms, and BM25 over them."""
+"""Which units hold which terms, and BM25 over them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from backscroll.errors import TooLargeError
 from backscroll.recall.arrays import Floats, Ints, Mask, changes
 
-# One 64-bit entry a posting, so that a plain sort builds the index: term, row, count.
+# One 64-bit entry a posting, so that a plain sort builds the index: term, slot, count.
 Entries = NDArray[np.uint64]
-_TERM_SHIFT, _ROW_SHIFT = np.uint64(32), np.uint64(8)
-_ROW_MASK, _COUNT_MASK = np.uint64(0xFF_FFFF), np.uint64(0xFF)
-_TAIL_LIMIT = 16_384
+_TERM_SHIFT, _SLOT_SHIFT = np.uint64(32), np.uint64(8)
+_SLOT_MASK, _COUNT_MASK = np.uint64(0xFF_FFFF), np.uint64(0xFF)
+_SHORT_RUN, _LONG_RUN = 16_384, 2_000_000  # shorter runs are always merged, longer ones never
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
 
 
-def _no_entries() -> Entries:
-    return np.empty(0, np.uint64)
-
-
 @dataclass(frozen=True, slots=True)
 class Postings:
-    """Entries sorted by term. New rows go to a short tail, so that an add stays cheap."""
+    """Runs of entries, each sorted by term. Later runs are shorter, so that an add stays cheap."""
 
-    base: Entries = field(default_factory=_no_entries)
-    tail: Entries = field(default_factory=_no_entries)
+    runs: tuple[Entries, ...] = ()
 
     @property
     def nbytes(self) -> int:
-        return self.base.nbytes + self.tail.nbytes
+        return sum(run.nbytes for run in self.runs)
 
-    def extended(self, terms: NDArray[np.uint32], lengths: Ints, first_row: int) -> "Postings":
-        """With new rows, whose terms are given end to end."""
-        added = _entries(terms, lengths, first_row)
-        if not len(self.base):
-            return Postings(added)
-        tail = _merged(self.tail, added)
-        if len(tail) > _TAIL_LIMIT:
-            return Postings(_merged(self.base, tail))
-        return Postings(self.base, tail)
+    def extended(self, terms: NDArray[np.uint32], lengths: Ints, first_slot: int) -> "Postings":
+        """With new slots, whose terms are given end to end."""
+        runs, last = list(self.runs), _entries(terms, lengths, first_slot)
+        while runs and len(runs[-1]) < min(max(4 * len(last), _SHORT_RUN), _LONG_RUN):
+            last = np.concatenate([runs.pop(), last])
+            last.sort()
+        return Postings((*runs, last))
 
-    def renumbered(self, new_rows: Ints) -> "Postings":
-        """With each row moved to `new_rows[row]`, or dropped where that is -1."""
-        entries = _merged(self.base, self.tail)
-        rows = new_rows[rows_of(entries)]
-        moved = entries & ~(_ROW_MASK << _ROW_SHIFT) | rows.astype(np.uint64) << _ROW_SHIFT
-        return Postings(moved[rows >= 0])
+    def renumbered(self, new_slots: Ints) -> "Postings":
+        """With each slot moved to `new_slots[slot]`, or dropped where that is -1."""
+        return Postings(tuple(_renumbered(run, new_slots) for run in self.runs))
 
     def find(self, bounds: Entries) -> Iterator[tuple[int, Entries]]:
-        """The index and entries of each term in `term_bounds` that some row holds."""
-        for run in (self.base, self.tail) if len(self.tail) else (self.base,):
+        """The index and some entries of each term in `term_bounds` that occurs."""
+        for run in self.runs:
             for term, (start, stop) in enumerate(run.searchsorted(bounds).tolist()):
                 if start < stop:
                     yield term, run[start:stop]
@@ -60,29 +51,36 @@ class Postings:
 
 def term_bounds(terms: Sequence[int]) -> Entries:
     lowest = np.array(terms, np.uint64).reshape(-1, 1) << _TERM_SHIFT
-    return lowest | np.array([0, 0xFFFF_FFFF], np.uint64)
+    bounds: Entries = lowest | np.array([0, 0xFFFF_FFFF], np.uint64)
+    return bounds
 
 
-def rows_of(entries: Entries) -> Ints:
-    return (entries >> _ROW_SHIFT & _ROW_MASK).view(np.int64)
+def slots_of(entries: Entries) -> Ints:
+    return (entries >> _SLOT_SHIFT & _SLOT_MASK).view(np.int64)
 
 
 def counts_of(entries: Entries) -> Floats:
     return (entries & _COUNT_MASK).astype(np.float32)
 
 
-def _entries(terms: NDArray[np.uint32], lengths: Ints, first_row: int) -> Entries:
-    rows = np.arange(first_row, first_row + len(lengths), dtype=np.uint64) << _ROW_SHIFT
+def _entries(terms: NDArray[np.uint32], lengths: Ints, first_slot: int) -> Entries:
+    if first_slot + len(lengths) > _SLOT_MASK:
+        raise TooLargeError("A conversation or collection has over 16 million pieces: split it.")
+    slots = np.arange(first_slot, first_slot + len(lengths), dtype=np.uint64) << _SLOT_SHIFT
     keys = np.left_shift(terms, _TERM_SHIFT, dtype=np.uint64)
-    keys |= rows.repeat(lengths)
+    keys |= slots.repeat(lengths)
     keys.sort()
     starts = np.flatnonzero(changes(keys))
     counts = np.diff(starts, append=len(keys)).clip(max=int(_COUNT_MASK))
-    return keys[starts] | counts.view(np.uint64)
+    entries: Entries = keys[starts]
+    entries |= counts.view(np.uint64)
+    return entries
 
 
-def _merged(run: Entries, added: Entries) -> Entries:
-    return np.insert(run, run.searchsorted(added), added) if len(added) else run
+def _renumbered(run: Entries, new_slots: Ints) -> Entries:
+    slots = new_slots[slots_of(run)]
+    moved: Entries = run & ~(_SLOT_MASK << _SLOT_SHIFT) | slots.astype(np.uint64) << _SLOT_SHIFT
+    return moved[slots >= 0]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """One shelf's units as time-ordered arrays, and how they take in changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class Columns(NamedTuple):
     name: Ints
     thread: Ints
     role: Ints
+    slot: Ints  # of its vector and postings, which stay put when an older unit arrives
 
 
 _SENT_AT = Columns._fields.index("sent_at")
@@ -36,7 +37,7 @@ _SENT_AT = Columns._fields.index("sent_at")
 
 @dataclass(frozen=True, slots=True)
 class VectorRows:
-    """A vector for each row. `scale` makes it unit length, and is NaN until it is embedded."""
+    """Vectors side by side. `scale` makes each unit length, and is NaN until it is embedded."""
 
     values: Vectors
     scale: Floats
@@ -85,38 +86,54 @@ class ShelfIndex:
     def rows_before(self, moment: int) -> int:
         return int(self.table[_SENT_AT, : self.size].searchsorted(moment))
 
-    def with_units(self, units: UnitBatch) -> "ShelfIndex":
-        lengths = np.fromiter(map(len, units.terms), np.int64) // 4
-        terms = np.frombuffer(b"".join(units.terms), np.uint32)
-        names = [name or sender for name, sender in zip(units.name, units.sender, strict=True)]
-        size = self.size + len(lengths)
-        roomy = self if size <= self.capacity else self._taken(slice(self.size), size)
-        numbers = (units.id, units.item, units.start, units.stop, units.sent_at, units.traits)
-        labels = map(codes, (units.sender, names, units.thread, units.role))
-        for column, values in zip(roomy.table, (*numbers, lengths, *labels), strict=True):
-            column[self.size : size] = values
-        postings = self.postings.extended(terms, lengths, self.size)
-        grown = replace(roomy, size=size, postings=postings, names=self._named(names))
-        return grown._in_time_order(unsorted_from=self.size)
+    def with_units(self, batches: Iterable[UnitBatch], count: int) -> "ShelfIndex":
+        """With new units, of which there are at most `count`."""
+        index = self if self.size + count <= self.capacity else self._enlarged(self.size + count)
+        for batch in batches:
+            index = index._appended(batch)
+        return index._in_time_order(unsorted_from=self.size)
 
     def without(self, ranges: Sequence[tuple[int, int]]) -> "ShelfIndex":
         """Rid of the units whose ids lie in these inclusive ranges, and of all trace of them."""
-        units, (firsts, lasts) = self.columns.unit, np.sort(ranges, axis=0).T
-        kept = firsts.searchsorted(units, "right") == lasts.searchsorted(units, "left")
+        old, (firsts, lasts) = self.columns, np.sort(ranges, axis=0).T
+        kept = firsts.searchsorted(old.unit, "right") == lasts.searchsorted(old.unit, "left")
         if kept.all():
             return self
-        speaking = frozenset(np.unique(self.columns.name[kept]).tolist())
-        names = {term: left for term, all_ in self.names.items() if (left := all_ & speaking)}
-        return replace(self._reordered(np.flatnonzero(kept)), names=names)
+        slots = old.slot[kept]
+        new_slots = np.full(self.size, -1)
+        new_slots[slots] = np.arange(len(slots))
+        speaking = frozenset(np.unique(old.name[kept]).tolist())
+        index = replace(
+            self._with_rows(np.flatnonzero(kept), _with_room(len(slots))),
+            postings=self.postings.renumbered(new_slots),
+            names={term: left for term, names in self.names.items() if (left := names & speaking)},
+            vectors=self.vectors and self.vectors.taken(slots, _with_room(len(slots))),
+        )
+        index.columns.slot[:] = np.arange(index.size)
+        return index
 
     def with_vectors(self, batch: VectorBatch) -> "ShelfIndex":
         vectors = self.vectors or VectorRows.blank(self.capacity, batch.values.shape[1])
         rows = locate(self.columns.unit, batch.units)
-        values, rows = batch.values[rows >= 0], rows[rows >= 0]
-        if len(rows):
-            vectors.values[rows] = values
-            vectors.scale[rows] = inverse_norms(values)  # last: it marks the vector as ready
+        values, slots = batch.values[rows >= 0], self.columns.slot[rows[rows >= 0]]
+        if len(slots):
+            vectors.values[slots] = values
+            vectors.scale[slots] = inverse_norms(values)  # last: it marks the vector as ready
         return replace(self, vectors=vectors)
+
+    def _appended(self, units: UnitBatch) -> "ShelfIndex":
+        lengths = np.fromiter(map(len, units.terms), np.int64) // 4
+        terms = np.frombuffer(b"".join(units.terms), np.uint32)
+        names = [name or sender for name, sender in zip(units.name, units.sender, strict=True)]
+        slots = np.arange(self.size, self.size + len(lengths))
+        numbers = (units.id, units.item, units.start, units.stop, units.sent_at, units.traits)
+        labels = map(codes, (units.sender, names, units.thread, units.role))
+        columns = (*numbers, lengths, *labels, slots)
+        for column, values in zip(self.table, columns, strict=True):
+            column[self.size : self.size + len(slots)] = values
+        postings = self.postings.extended(terms, lengths, self.size)
+        size = self.size + len(slots)
+        return replace(self, size=size, postings=postings, names=self._named(names))
 
     def _named(self, names: Sequence[str | None]) -> Mapping[int, frozenset[int]]:
         added: dict[int, set[int]] = {}
@@ -131,18 +148,19 @@ class ShelfIndex:
         if ((pause > 0) | (pause == 0) & (step >= 0)).all():
             return self
         # The sort is stable, and an item's pieces arrive in order.
-        return self._reordered(np.lexsort((self.columns.item, self.columns.sent_at)))
+        rows = np.lexsort((self.columns.item, self.columns.sent_at))
+        return self._with_rows(rows, self.capacity)
 
-    def _reordered(self, rows: Ints) -> "ShelfIndex":
-        new_rows = np.full(self.size, -1)
-        new_rows[rows] = np.arange(len(rows))
-        return replace(self._taken(rows, len(rows)), postings=self.postings.renumbered(new_rows))
+    def _enlarged(self, size: int) -> "ShelfIndex":
+        vectors = self.vectors and self.vectors.taken(slice(self.size), _with_room(size))
+        return replace(self._with_rows(np.arange(self.size), _with_room(size)), vectors=vectors)
 
-    def _taken(self, rows: Ints | slice, needed: int) -> "ShelfIndex":
-        """These rows in new buffers, with room for `needed` and then some."""
-        capacity = needed + needed // 16 + 8
-        kept = self.table[:, rows]
-        table = np.empty((len(kept), capacity), np.int64)
-        table[:, : kept.shape[1]] = kept
-        vectors = self.vectors.taken(rows, capacity) if self.vectors else None
-        return replace(self, size=kept.shape[1], table=table, vectors=vectors)
+    def _with_rows(self, rows: Ints, capacity: int) -> "ShelfIndex":
+        table = np.empty((len(self.table), capacity), np.int64)
+        for old, new in zip(self.table, table, strict=True):
+            old.take(rows, out=new[: len(rows)], mode="clip")  # other modes copy twice
+        return replace(self, size=len(rows), table=table)
+
+
+def _with_room(size: int) -> int:
+    return size + size // 16 + 8

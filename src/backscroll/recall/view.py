@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, dots, inverse_norms
-from backscroll.recall.postings import Matches, counts_of, rows_of, term_bounds
+from backscroll.recall.postings import Matches, counts_of, slots_of, term_bounds
 from backscroll.recall.shelf import Columns, ShelfIndex, VectorRows
 from backscroll.recall.stored import StoredVectors
 from backscroll.store.shelves import Shelf
@@ -46,10 +46,15 @@ class View:
             self.name,
             self.thread,
             self.role,
+            self._slot,
         ) = Columns(*table)
         self.size = len(self.unit)
         self.shelves = [part.shelf for part in self._parts]
         self.shelf = np.arange(len(tables)).repeat([table.shape[1] for table in tables])
+        # All shelves' slots end to end, and each one's row here: -1 if it is hidden.
+        self._first_slots = np.cumsum([0, *(part.source.size for part in self._parts)])
+        self._row_of_slot = np.full(self._first_slots[-1], -1)
+        self._row_of_slot[self._first_slots[self.shelf] + self._slot] = np.arange(self.size)
         self.over_cap = not all(part.source.holds_vectors for part in self._parts)
         self.has_vectors = self.over_cap or any(part.source.vectors for part in self._parts)
         self._sample = slice(0, self.size, self.size // _SAMPLE or 1)
@@ -57,19 +62,18 @@ class View:
     def matches(self, terms: Sequence[int]) -> Matches:
         """Where these distinct terms occur."""
         bounds = term_bounds(terms)
-        runs, labels = [np.empty(0, np.uint64)], [(0, 0, 0)]
-        for part in self._parts:
+        runs, labels = [np.empty(0, np.uint64)], [(0, 0)]
+        for at, part in enumerate(self._parts):
             for term, run in part.source.postings.find(bounds):
                 runs.append(run)
-                labels.append((term, part.hidden, part.rows.start))
+                labels.append((term, self._first_slots[at]))
         entries = np.concatenate(runs)
-        term_of, hidden, offset = np.array(labels).T.repeat([len(run) for run in runs], axis=1)
-        rows = rows_of(entries) - hidden
+        term_of, first_slot = np.array(labels).T.repeat([len(run) for run in runs], axis=1)
+        rows = self._row_of_slot[first_slot + slots_of(entries)]
         if not (visible := rows >= 0).all():
             entries, term_of, rows = entries[visible], term_of[visible], rows[visible]
-            offset = offset[visible]
         frequency = np.bincount(term_of, minlength=len(terms))
-        return Matches(term_of, rows + offset, counts_of(entries), frequency, self.length)
+        return Matches(term_of, rows, counts_of(entries), frequency, self.length)
 
     def names_with(self, term: int) -> set[int]:
         """The codes of the speakers' names that hold this term."""
@@ -90,15 +94,16 @@ class View:
         Over the cap, also NaN where the store's index did not nominate a row, unless `exact`.
         """
         cosines = np.full((len(queries), self.size), np.nan, np.float32)
-        for shelf, index, hidden, rows in self._parts:
+        for shelf, index, _, rows in self._parts:
             if not index.holds_vectors:
                 cosines[:, rows] = self._stored.cosines(
                     shelf, self.unit[rows], queries, exact=exact
                 )
             elif index.vectors:
                 # The scale is read first, since a vector that is arriving gets it last.
-                cosines[:, rows] = index.vectors.scale[hidden : index.size]
-                cosines[:, rows] *= dots(index.vectors.values[hidden : index.size], queries)
+                slots = self._slot[rows]
+                cosines[:, rows] = index.vectors.scale[slots]
+                cosines[:, rows] *= dots(index.vectors.values[: index.size], queries).take(slots, 1)
         cosines *= inverse_norms(queries)[:, None]
         if self.over_cap:
             self.complete(cosines, queries, np.arange(self.size)[self._sample])
@@ -134,14 +139,14 @@ class View:
         found = VectorRows.blank(len(rows), dimensions)
         owners = self.shelf[rows]
         for owner in set(owners.tolist()):
-            shelf, index, hidden, span = self._parts[owner]
+            shelf, index, _, _ = self._parts[owner]
             at = np.flatnonzero(owners == owner)
             if not index.holds_vectors:
                 stored = self._stored.rows(shelf, self.unit[rows[at]], dimensions)
                 found.scale[at], found.values[at] = stored.scale, stored.values
             elif held := index.vectors:
-                own = rows[at] + (hidden - span.start)
-                found.scale[at], found.values[at] = held.scale[own], held.values[own]
+                slots = self._slot[rows[at]]
+                found.scale[at], found.values[at] = held.scale[slots], held.values[slots]
         return found
 
 

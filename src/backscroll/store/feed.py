@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from backscroll.store.database import Row, Sql
 
-PAGE = 4096  # vectors in memory at once while they stream past
+PAGE = 8192  # rows in memory at once while they stream past
 
+_UNITS = "FROM units WHERE shelf = :shelf AND id > :after AND id <= :until"
 _VECTORS = """SELECT unit, vector FROM vectors WHERE shelf = :shelf AND vector IS NOT NULL
               AND model = (SELECT key FROM models WHERE name = :model)"""
 
@@ -21,6 +22,11 @@ class Changes(NamedTuple):
     shelf: int
     after: int
     until: int
+
+    def pages(self) -> Iterator["Changes"]:
+        """As ranges, so that each is one index scan whatever the planner's statistics say."""
+        for after in range(self.after, self.until, PAGE):
+            yield Changes(self.shelf, after, min(after + PAGE, self.until))
 
 
 class UnitBatch(NamedTuple):
@@ -44,11 +50,20 @@ class VectorBatch(NamedTuple):
     values: NDArray[np.int8]
 
 
-def units(sql: Sql, changes: Changes) -> UnitBatch | None:
-    query = f"""SELECT {", ".join(UnitBatch._fields)} FROM units
-                WHERE shelf = :shelf AND id > :after AND id <= :until ORDER BY id"""
-    rows = sql.rows(query, **changes._asdict())
-    return UnitBatch(*zip(*rows, strict=True)) if rows else None
+def units(sql: Sql, changes: Changes) -> tuple[Iterator[UnitBatch], int]:
+    """The new units a page at a time, and how many there are at most."""
+    if changes.until - changes.after <= PAGE:
+        pages = list(_unit_pages(sql, changes))
+        return iter(pages), sum(len(page.id) for page in pages)
+    count = sql.value(f"SELECT count(*) {_UNITS}", **changes._asdict())
+    return _unit_pages(sql, changes), count
+
+
+def _unit_pages(sql: Sql, changes: Changes) -> Iterator[UnitBatch]:
+    query = f"SELECT {', '.join(UnitBatch._fields)} {_UNITS} ORDER BY id"
+    for page in changes.pages():
+        if rows := sql.rows(query, **page._asdict()):
+            yield UnitBatch(*zip(*rows, strict=True))
 
 
 def removals(sql: Sql, changes: Changes) -> list[tuple[int, int]]:
@@ -59,16 +74,16 @@ def removals(sql: Sql, changes: Changes) -> list[tuple[int, int]]:
 
 def new_vectors(sql: Sql, changes: Changes, model: str) -> Iterator[VectorBatch]:
     query = f"{_VECTORS} AND revision > :after AND revision <= :until"
-    if rows := sql.rows(query, model=model, **changes._asdict()):
-        yield _batch(rows)
+    for page in changes.pages():
+        if rows := sql.rows(query, model=model, **page._asdict()):
+            yield _batch(rows)
 
 
 def all_vectors(sql: Sql, shelf: int, model: str) -> Iterator[VectorBatch]:
-    # Pages are ranges of units, so that each is one index scan whatever the planner's statistics.
     last = sql.value("SELECT last_unit FROM shelves WHERE key = :shelf", shelf=shelf) or 0
-    query = f"{_VECTORS} AND unit > :after AND unit <= :after + {PAGE}"
-    for after in range(0, last, PAGE):
-        if rows := sql.rows(query, shelf=shelf, model=model, after=after):
+    query = f"{_VECTORS} AND unit > :after AND unit <= :until"
+    for page in Changes(shelf, 0, last).pages():
+        if rows := sql.rows(query, model=model, **page._asdict()):
             yield _batch(rows)
 
 
