@@ -37,6 +37,15 @@ def test_a_pronoun_follows_the_history(patents):
     assert places(search(question, history=ABOUT_DLB))[0] == "dlb/brightness"
 
 
+def test_a_pronoun_stays_on_its_document_among_very_few(sqlite_memory):
+    kettle = document("kettle", "Kettle", about="It keeps water hot.", care="Clean with acid.")
+    sqlite_memory.documents.add_many([kettle, document("oven", "Oven", care="Clean it weekly.")])
+    sqlite_memory.index()
+    history = said("What does the kettle do?", "It keeps water hot.")
+    found = sqlite_memory.documents.search("How do I clean it?", history=history)
+    assert places(found)[0] == "kettle/care"
+
+
 def test_follow_ups_stay_on_topic_over_several_turns(patents):
     found = converse(
         patents, "What is DLB?", "How does it improve brightness?", "What about power?"
@@ -162,7 +171,7 @@ def test_the_tag_boost(memory):
 def test_the_citation_boost_is_for_drill_downs(memory):
     twins(memory)
     search, history = memory.documents.search, said("Which router?", "The white one.")
-    assert ratio(search("Can I reset it?", history=history, cited=["marked"])) == pytest.approx(
+    assert ratio(search("And the button?", history=history, cited=["marked"])) == pytest.approx(
         1.15
     )
     assert ratio(search("Now tell me about buttons", history=history, cited=["marked"])) == 1

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from backscroll.errors import InputError
 from backscroll.messages import Message, Source, clean
 from backscroll.text.followups import is_follow_up
-from backscroll.text.terms import Kind, kind, terms
+from backscroll.text.terms import KIND_SHIFT, Kind, term_ids
 
 TurnType = Literal["new_topic", "drill_down", "comparison"]
 History = Sequence[Message | Mapping[str, Any]]
@@ -43,7 +43,7 @@ _POINTS_BACK = re.compile(r"\b(?:its?|this|that|these|those|they|them|their|the 
 _DEFINES = re.compile(r"(?:what|who) (?:is|are|was|were) \S+$", re.I)  # short, yet complete
 # What can be asked about anything. A question made only of these has no subject of its own.
 _ASPECTS = frozenset(
-    terms(
+    term_ids(
         """advantage alternative argument author benefit claim conclusion con cost describe detail
         disadvantage document downside drawback elaborate example explain feature file finding give
         goal idea important key limitation list main major mean mention method overview paper point
@@ -51,7 +51,9 @@ _ASPECTS = frozenset(
         summarize summary takeaway tell work"""
     )
 )
-_COMPARING = frozenset(terms("compare comparison contrast differ difference similar better worse"))
+_COMPARING = frozenset(
+    term_ids("compare comparison contrast differ difference similar better worse")
+)
 
 
 @dataclass(slots=True)
@@ -76,6 +78,7 @@ class Dialogue:
         self.last_reply_seq = max(
             (m.seq for m in history if isinstance(m, Message) and m.role == "assistant"), default=0
         )
+        self.points_back = bool(_POINTS_BACK.search(self.question))
         self.subject = _words(self.question) - _ASPECTS
 
     @cached_property
@@ -98,7 +101,7 @@ class Dialogue:
         parts = _BETWEEN_SIDES.split(self.question)
         named = [part for part in parts if _words(part) - _ASPECTS - _COMPARING][:4]
         earlier = [each.question for each in self.exchanges if not _leans_back(each.question)]
-        missing = max(2 - len(named), bool(_POINTS_BACK.search(self.question)))
+        missing = max(2 - len(named), self.points_back)
         return named + earlier[::-1][:missing]
 
     @property
@@ -125,8 +128,8 @@ def _leans_back(question: str) -> bool:
     return is_follow_up(question) and not (_DEFINES.match(question) and _words(question) - _ASPECTS)
 
 
-def _words(text: str) -> set[str]:
-    return {term for term in terms(text) if kind(term) == Kind.WORD}
+def _words(text: str) -> set[int]:
+    return {id for id in term_ids(text) if id >> KIND_SHIFT == Kind.WORD}
 
 
 def _exchanges(history: History) -> list[Exchange]:

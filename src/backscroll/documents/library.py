@@ -231,7 +231,7 @@ class Documents:
     def _dialogue(self, query: str, history: History, scope: Scope) -> Dialogue:
         """Without a chat model a reply holds only references, so what it quotes speaks for it."""
         dialogue = Dialogue(query, history)
-        for exchange in dialogue.exchanges[-3:]:
+        for exchange in dialogue.exchanges[-2:]:
             sources = [source for source in exchange.sources if scope.shelf(source.shelf)]
             if sources and len(exchange.answer) < _WORDLESS and (first := self.resolve(sources[0])):
                 exchange.answer = first.text

@@ -78,13 +78,12 @@ class Scores:
 
     def _stay_on_the_document(self) -> None:
         """A question without a subject fits any document, so its words only choose within one."""
-        view, coverage = self._evidence.view, self._evidence.question.coverage
+        coverage = self._evidence.question.coverage
         in_hand, lead = self._favoured.in_hand, np.ptp(self.total)
         if in_hand.any() and self._settings.citation_boost:
             self._add("in_hand", in_hand * (1 + coverage) * lead)
         elif self._dialogue.exchanges:
-            best = self.total.argmax()
-            discussed = (view.item == view.item[best]) & (view.shelf == view.shelf[best])
+            discussed = self._evidence.document_of(self.total.argmax())
             self._add("in_hand", discussed * coverage * lead)
 
     def _bring_both_sides(self) -> None:

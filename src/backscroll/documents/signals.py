@@ -9,15 +9,15 @@ import numpy as np
 
 from backscroll.documents.dialogue import Dialogue
 from backscroll.errors import EmbedderError
-from backscroll.recall.arrays import Floats, Ints, Vectors, inverse_norms, of_best, top
+from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, inverse_norms, of_best, top
 from backscroll.recall.view import View
 from backscroll.text.language import is_english
 from backscroll.text.terms import KIND_SHIFT, Kind, term_ids
 
 logger = logging.getLogger(__name__)
 
-_EXCHANGES, _FADING = 3, 0.6  # how many make the topic, and what each counts against the next
-_EXCHANGE_LENGTH, _CONTEXT_LENGTH = 600, 200  # characters
+_EXCHANGES, _FADING = 2, 0.6  # how many make the topic, and what each counts against the next
+_EXCHANGE_LENGTH, _CONTEXT_LENGTH = 400, 200  # characters
 _ON_TOPIC = 3.0  # a z-score. Past it a chunk is more likely what was already said than what is next
 _REWRITE_SHARE = 0.45  # it joins the question and does not replace it, since it can be wrong
 _NEAR_TOPIC = 1.5
@@ -85,11 +85,13 @@ class Evidence:
         """`weights.py` says what each is worth."""
         question, rewrite, cosines = self.question, self.rewrite, self.cosines
         meaning = self._z(cosines.question, question.coverage)
-        both = _blend(meaning, self._z(cosines.rewrite, rewrite.coverage))
+        reworded = meaning if rewrite is question else self._z(cosines.rewrite, rewrite.coverage)
+        both = _blend(meaning, reworded)
         topic = np.maximum(self._z(cosines.topic, self.earlier.bm25), 0)
         follows = bool(self._recent) and not self._leaves(topic, meaning)
         topic *= follows
         terse = follows / (1 + len(self.dialogue.subject))
+        refers = self.dialogue.type == "drill_down" and self.dialogue.points_back and topic.any()
         return {
             "words": _blend(question.bm25, rewrite.bm25),
             "coverage": _blend(question.coverage, rewrite.coverage),
@@ -98,10 +100,16 @@ class Evidence:
             "meaning_if_terse": meaning * terse,
             "in_context": self._z(cosines.in_context, question.coverage) if follows else both,
             "earlier_words": self.earlier.bm25 * follows,
+            "same_document": self.document_of(topic.argmax()) * question.coverage * refers,
             "topic": np.minimum(topic, _ON_TOPIC),
             "topic_if_terse": topic * terse,
             "topic_if_repeated": topic * _correlation(meaning, topic),
         }
+
+    def document_of(self, row: np.intp) -> Mask:
+        view = self.view
+        chunks: Mask = (view.item == view.item[row]) & (view.shelf == view.shelf[row])
+        return chunks
 
     def _leaves(self, topic: Floats, meaning: Floats) -> bool:
         """An unannounced switch: both its words and its meaning point away from the old topic."""
@@ -114,7 +122,7 @@ class Evidence:
         """Keywords stand in for a chunk that is not embedded yet, so that it does not sink."""
         scores = self.view.standardised(cosines)
         # Among few chunks none can stand far out, and keywords would always outweigh meaning.
-        scores *= np.clip(_USUAL_BEST / scores.max(initial=1), 1, None)
+        scores *= np.clip(_USUAL_BEST / scores.max(initial=_USUAL_BEST / 2), 1, None)
         if (missing := self.unembedded).any():
             scores[missing] = of_best(keywords)[missing] * scores.max(initial=_USUAL_BEST)
         return scores
@@ -152,6 +160,8 @@ class Evidence:
 
 
 def _blend(of_question: Floats, of_rewrite: Floats) -> Floats:
+    if of_rewrite is of_question:
+        return of_question
     return of_question + _REWRITE_SHARE * (of_rewrite - of_question)
 
 
