@@ -18,7 +18,7 @@ from backscroll.messages import Message
 from backscroll.store import Database, attention_log, models
 from backscroll.store.attention_log import Place
 from backscroll.text.smalltalk import is_small_talk
-from backscroll.text.terms import terms
+from backscroll.text.terms import term_ids
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,7 @@ RELATED = 0.4
 _RESPONSES = 30  # a person's latest messages that count
 _RESPONSE_MICROS = 600 * 1_000_000
 _PROFILES = 5000
+_LOADED_AT_ONCE = 25
 _FRESH_SECONDS = 600
 _REST_SECONDS = 60  # after the embedder fails, so that its timeouts do not hold up triage
 _EMBEDDED_CHARACTERS = 1000
@@ -99,7 +100,10 @@ class Interests:
     def _profiles_of(self, people: Collection[str]) -> dict[str, _Profile]:
         now = time.monotonic()
         known = {p: own for p in people if (own := self._profiles.get(p)) and own.expires > now}
-        loaded = self._load([person for person in people if person not in known])
+        missing = [person for person in people if person not in known]
+        loaded: dict[str, _Profile] = {}
+        for start in range(0, len(missing), _LOADED_AT_ONCE):
+            loaded |= self._load(missing[start : start + _LOADED_AT_ONCE])
         with self._lock:
             self._profiles |= loaded
             while len(self._profiles) > _PROFILES:
@@ -107,8 +111,6 @@ class Interests:
         return known | loaded
 
     def _load(self, people: Sequence[str]) -> dict[str, _Profile]:
-        if not people:
-            return {}
         with self._db.read() as sql:
             model = models.find(sql, self._encoder.model)
             rows = attention_log.responded_to(
@@ -147,7 +149,9 @@ class Interests:
 
 def is_substantial(message: Message) -> bool:
     """Any two thank-yous are alike, and say nothing about anyone's interests."""
-    return len(terms(message.text[:_EMBEDDED_CHARACTERS])) > 2 and not is_small_talk(message.text)
+    return len(term_ids(message.text[:_EMBEDDED_CHARACTERS])) > 2 and not is_small_talk(
+        message.text
+    )
 
 
 def _unit(vectors: NDArray[np.int8]) -> NDArray[np.float32]:

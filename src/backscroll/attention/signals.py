@@ -41,7 +41,7 @@ class _Speaker:
     def partners(self) -> Set[str]:
         return next((said.to for said in self.said if said.to), set())
 
-    def terms(self, turns: int) -> frozenset[str]:
+    def terms(self, turns: int) -> frozenset[int]:
         return frozenset().union(*(said.turn.terms for said in self.said[:turns]))
 
 
@@ -72,7 +72,7 @@ class Scene:
         return self._speakers[self._sender]
 
     @cached_property
-    def _rarity(self) -> dict[str, float]:
+    def _rarity(self) -> dict[int, float]:
         counts = Counter(term for past in self._earlier for term in past.terms & self.turn.terms)
         return {term: 1 / math.sqrt(count) for term, count in counts.items()}
 
@@ -222,5 +222,5 @@ def _follows(these: Iterable[_Said], those: Iterable[_Said]) -> float:
     return math.log1p(sum(_fade(said, 20) for said in follows))
 
 
-def _overlap(rarity: Mapping[str, float], words: frozenset[str]) -> float:
+def _overlap(rarity: Mapping[int, float], words: frozenset[int]) -> float:
     return math.log1p(sum(weight for term, weight in rarity.items() if term in words))

@@ -8,7 +8,7 @@ import regex
 
 from backscroll.attention.names import Directory, Wording
 from backscroll.messages import Message
-from backscroll.text.terms import terms
+from backscroll.text.terms import term_ids
 
 _ENDS = 300  # a long message says whom it is for in this many characters at either end
 _QUESTION = regex.compile(
@@ -35,8 +35,8 @@ class Turn:
         self.declared = {*message.mentions, *([replied_to.sender] if replied_to else [])}
 
     @cached_property
-    def terms(self) -> frozenset[str]:
-        return frozenset(terms(self._text))
+    def terms(self) -> frozenset[int]:
+        return frozenset(term_ids(self._text))
 
     @cached_property
     def asks(self) -> bool:

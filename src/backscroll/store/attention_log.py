@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from backscroll.messages import Message
 from backscroll.store import log
 from backscroll.store.database import Sql
-from backscroll.store.shelves import BEGINNING, Shelf
+from backscroll.store.shelves import Shelf
 
 Place = tuple[int, int]  # a message's shelf and seq
 
@@ -86,17 +86,18 @@ def timeline(sql: Sql, shelf: Shelf, limit: int, until: int = END) -> list[tuple
 
 
 def sent_by(
-    sql: Sql, shelves: Sequence[Shelf], person: str, after: int, until: int, *, limit: int
+    sql: Sql, shelves: Iterable[Shelf], person: str, after: int, until: int, *, limit: int
 ) -> list[Place]:
-    """A person's latest messages, latest first."""
-    if not shelves:
-        return []
-    readable = _table("readable (shelf, since)", ((shelf.key, shelf.since) for shelf in shelves))
-    query = f"""{readable} SELECT shelf, seq FROM messages m
-                WHERE sender = :person AND sent_at BETWEEN :after AND :until
-                  AND sent_at >= (SELECT since FROM readable r WHERE r.shelf = m.shelf)
-                ORDER BY sent_at DESC, seq DESC LIMIT :limit"""
-    return sql.rows(query, person=person, after=after, until=until, limit=limit)
+    """Where a person's latest messages are, latest first."""
+    return sql.rows(
+        """SELECT shelf, seq FROM messages WHERE sender = :person AND shelf + 0 IN :keys
+           AND sent_at BETWEEN :after AND :until ORDER BY sent_at DESC, seq DESC LIMIT :limit""",
+        keys=[shelf.key for shelf in shelves],
+        person=person,
+        after=after,
+        until=until,
+        limit=limit,
+    )
 
 
 def responded_to(
@@ -106,32 +107,30 @@ def responded_to(
 
     Each row is the person, the shelf, the seq, whether it has been embedded, and its vector.
     """
+    # A branch for each person, since a join would have Postgres scan the whole log.
+    senders = {f"sender{number}": person for number, person in enumerate(people)}
+    own = " UNION ALL ".join(
+        f"""SELECT * FROM (SELECT sender, shelf, seq, sent_at, reply_to FROM messages
+                           WHERE sender = :{name} ORDER BY sent_at DESC LIMIT {limit:d}) {name}"""
+        for name in senders
+    )
     return sql.rows(
-        """WITH own AS (
-               SELECT sender, shelf, seq, sent_at, reply_to,
-                      row_number() OVER (PARTITION BY sender ORDER BY sent_at DESC, seq DESC) AS age
-               FROM people p CROSS JOIN messages
-               WHERE p.id IN :people AND sender = p.id AND sent_at >= COALESCE(
-                   (SELECT sent_at FROM messages WHERE sender = p.id
-                    ORDER BY sent_at DESC LIMIT 1 OFFSET :limit), :beginning)
-           ), targets AS MATERIALIZED (
+        f"""WITH own AS ({own}), targets AS MATERIALIZED (
                SELECT DISTINCT sender AS person, shelf, COALESCE(
                    (SELECT seq FROM messages WHERE shelf = own.shelf AND id = own.reply_to),
                    (SELECT seq FROM messages p
                     WHERE p.shelf = own.shelf AND p.sent_at >= own.sent_at - :within
                       AND (p.sent_at, p.seq) < (own.sent_at, own.seq)
                     ORDER BY p.sent_at DESC, p.seq DESC LIMIT 1)) AS seq
-               FROM own WHERE age <= :limit
+               FROM own
            )
            SELECT person, m.shelf, m.seq, v.unit IS NOT NULL, vector
            FROM targets t CROSS JOIN messages m
            LEFT JOIN vectors v ON v.shelf = m.shelf AND v.unit = m.first_unit AND v.model = :model
            WHERE m.shelf = t.shelf AND m.seq = t.seq AND m.sender <> person AND m.role = 'user'""",
-        people=list(people),
+        **senders,
         model=model or 0,
         within=within,
-        limit=limit,
-        beginning=BEGINNING,
     )
 
 
