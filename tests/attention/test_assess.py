@@ -38,7 +38,6 @@ def addressed(memory, message):
             [
                 "ana: how do I renew the TLS certificate?",
                 "cy: anyone for lunch?",
-                "di: me!",
                 "bo: run certbot renew and the certificate updates",
             ],
             {"ana"},

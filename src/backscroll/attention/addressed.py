@@ -32,13 +32,16 @@ class AddressModel:
 
         A message is free if it names nobody.
         """
-        chances = {p: self._probability(signals) for p, signals in scene.signals(people).items()}
+        if people.isdisjoint(scene.present):
+            return {}
+        question = scene.open_question() if is_free and not scene.turn.to_all else None
+        signals = scene.signals(scene.present if question else people)
+        chances = {person: self._probability(own) for person, own in signals.items()}
         # The weights come from crowded channels, where the next line is seldom the answer.
-        if chances and is_free and not scene.turn.to_all and (question := scene.open_question()):
+        if question and max(chances.values()) < LIKELY:
             asker, between = question
-            if asker in chances:
-                least = POSSIBLE if between or scene.turn.asks else _NEXT_LINE
-                chances[asker] = max(chances[asker], least)
+            least = POSSIBLE if between or scene.turn.asks else _NEXT_LINE
+            chances[asker] = max(chances[asker], least)
         return chances
 
     def _probability(self, signals: Signals) -> float:

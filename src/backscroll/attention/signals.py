@@ -50,7 +50,7 @@ class Scene:
 
     def __init__(self, turn: Turn, earlier: Sequence[Turn]) -> None:
         self.turn, self._sender, self._earlier = turn, turn.message.sender, earlier
-        self._present = {past.message.sender for past in earlier} | {self._sender}
+        self.present = {past.message.sender for past in earlier} | {self._sender}
         self.named = self._addressees(turn)
 
     @cached_property
@@ -98,8 +98,6 @@ class Scene:
 
     def signals(self, people: Set[str]) -> dict[str, Signals]:
         """The signals for those of these people who spoke in the window."""
-        if people.isdisjoint(self._present):
-            return {}
         senders = (said.turn.message.sender for said in self._said)
         others = dict.fromkeys(sender for sender in senders if sender != self._sender)
         common = self._of_message()
@@ -113,7 +111,7 @@ class Scene:
         """The name of someone who speaks only later must not count."""
         if not (turn.uses or turn.declared):
             return frozenset()
-        return (self._present.intersection(turn.uses) | turn.declared) - {turn.message.sender}
+        return (self.present.intersection(turn.uses) | turn.declared) - {turn.message.sender}
 
     def _of_person(self, person: str, rank: int) -> Signals:
         them = self._speakers[person]
