@@ -90,6 +90,17 @@ def test_only_a_little_is_relevant_to_a_narrow_question(home):
     assert len(found) <= 8
 
 
+def test_a_name_or_a_date_alone_is_enough(home):
+    assert relevant(home, "Tell me about Bo")
+    assert relevant(home, "What happened on 11 March 2024?")
+
+
+def test_the_least_similarity_is_a_setting(home):
+    assert relevant(home, "flooded basement")[0] == "line-0"
+    home.settings.min_similarity = 0.9
+    assert relevant(home, "flooded basement") == []
+
+
 def test_one_shared_word_is_relevant_until_there_are_vectors(sqlite_memory):
     sqlite_memory.add_many(chat(BOILER, RENT))
     assert relevant(sqlite_memory, "How much is the rent?")[0] == "line-1"

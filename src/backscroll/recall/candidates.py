@@ -40,7 +40,8 @@ class Candidates:
         rows = self.timeline.rows(self.messages)
         scores = of_best(e.row_keywords[rows]) + np.fmax(e.row_cosines[rows], 0)
         order = np.lexsort((-scores, np.arange(len(pieces)).repeat(pieces)))
-        return rows.take(order[pieces.cumsum() - pieces])
+        best: Ints = rows[order[pieces.cumsum() - pieces]]
+        return best
 
     @cached_property
     def answers(self) -> Mask:

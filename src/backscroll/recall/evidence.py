@@ -76,7 +76,8 @@ class Evidence:
     def _spoken_of(self) -> Mask:
         """Tells of someone whom the query names, as opposed to greeting them."""
         mentions = self._holding([term in self.query.subjects for term in self.query.terms])
-        return (mentions > 0) & (self.timeline.traits & traits.ADDRESSES == 0)
+        spoken_of: Mask = (mentions > 0) & (self.timeline.traits & traits.ADDRESSES == 0)
+        return spoken_of
 
     def _theirs(self) -> Floats:
         """Said by or of the person whom the query is about."""

@@ -36,6 +36,11 @@ class Query:
     period: tuple[int, int] | None
     asks: Asks
 
+    @property
+    def topic_words(self) -> int:
+        """How many of its own words are neither names nor dates."""
+        return sum(weight == 1 for weight in self.terms.values())
+
 
 def understand(
     text: str, view: View, *, now: datetime, history: Sequence[Message], asker: str | None

@@ -11,6 +11,7 @@ from backscroll.recall import rules
 from backscroll.recall.arrays import top
 from backscroll.recall.candidates import Candidates
 from backscroll.recall.model import Model, stacked
+from backscroll.recall.relevance import relevant
 from backscroll.recall.signals import signals
 from backscroll.recall.windows import Windows
 from backscroll.store.shelves import Shelf
@@ -40,9 +41,7 @@ def rank(
     bonuses = rules.bonuses(candidates, windows, scores)
     scores = sum(bonuses.values(), scores)
     if min_similarity is not None:
-        scores = np.where(
-            rules.relevant(candidates, windows, scores, min_similarity), scores, -np.inf
-        )
+        scores = np.where(relevant(candidates, windows, scores, min_similarity), scores, -np.inf)
     best = top(scores, count)
     parts = model.explain(matrix[:, best], matrix.mean(1))
     parts |= {name: parts.get(name, 0) + bonus[best] for name, bonus in bonuses.items()}

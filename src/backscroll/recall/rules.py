@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from backscroll.recall.arrays import Floats, Mask, top
+from backscroll.recall.arrays import Floats, top
 from backscroll.recall.candidates import Candidates
-from backscroll.recall.windows import MESSAGE, WITH_PREVIOUS, Windows
+from backscroll.recall.windows import MESSAGE, Windows
 from backscroll.text import traits
 
 EXACT = 15.0
@@ -14,8 +14,6 @@ STANDS_OUT = 3.0  # for each standard deviation
 NEWER, NEWER_CHANGE = 0.4, 2.5
 
 _RIVALS = 4  # the leaders that a rule may reorder
-_NEARLY = 6.0  # points below the best match
-_ENOUGH_KEYWORDS, _SOME_KEYWORDS = 0.45, 0.1  # of the query's worth
 
 
 def bonuses(candidates: Candidates, windows: Windows, scores: Floats) -> dict[str, Floats]:
@@ -31,19 +29,6 @@ def bonuses(candidates: Candidates, windows: Windows, scores: Floats) -> dict[st
     if evidence.selection.preferred is not None:
         found["preferred"] = PREFERRED * evidence.selection.preferred[candidates.rows]
     return found | {"newer": _newer(candidates, windows, sum(found.values(), scores))}
-
-
-def relevant(
-    candidates: Candidates, windows: Windows, scores: Floats, min_similarity: float
-) -> Mask:
-    """Nothing unless something matches. Then also what ranks nearly as well for other reasons."""
-    evidence, timeline, messages = candidates.evidence, candidates.timeline, candidates.messages
-    cosines = timeline.best(evidence.row_cosines)[messages]
-    # Without a vector there is no second opinion, so any shared word has to do.
-    needed = np.where(np.isnan(cosines), _SOME_KEYWORDS, _ENOUGH_KEYWORDS)
-    matching: Mask = (cosines >= min_similarity) | (windows.coverage[WITH_PREVIOUS] >= needed)
-    matching |= evidence.exact[messages] + evidence.in_period[messages] > 0
-    return matching | (scores >= scores[matching].max() - _NEARLY) if matching.any() else matching
 
 
 def _standing_out(candidates: Candidates, windows: Windows) -> Floats:

@@ -44,9 +44,9 @@ class Timeline:
     def rows(self, messages: Ints) -> Ints:
         """The rows of all their pieces."""
         pieces = self.pieces[messages]
-        return np.arange(pieces.sum()) + (self.first[messages] - pieces.cumsum() + pieces).repeat(
-            pieces
-        )
+        offsets = self.first[messages] - pieces.cumsum() + pieces
+        rows: Ints = np.arange(pieces.sum()) + offsets.repeat(pieces)
+        return rows
 
     def around(self, messages: Ints, reach: int) -> Ints:
         """One row for each offset from -reach to reach. Past either end, the end repeats."""

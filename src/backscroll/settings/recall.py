@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 
 class RecallSettings(BaseModel):
     min_similarity: float = Field(
-        default=0.3,
+        default=0.25,
         ge=-1,
         le=1,
         description="Least cosine at which meaning alone brings a message into a prompt.",
