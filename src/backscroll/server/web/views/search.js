@@ -1,0 +1,108 @@
+// Search across history.
+
+import { post } from "../core/api.js";
+import { field, fill, form, h, select } from "../core/dom.js";
+import { count, shorten } from "../core/format.js";
+import { href, rewrite } from "../core/router.js";
+import { person, session } from "../core/session.js";
+import { empty, failure } from "../parts/feedback.js";
+import { icon } from "../parts/icons.js";
+import { hitCard } from "../parts/recalled.js";
+import { timeline } from "../parts/timeline.js";
+
+const LIMIT = 60;
+const CLOSE = 6; // scores are log-odds: further behind the best than this, a hit is a long shot
+const ORDERS = {
+  best: (a, b) => b.score - a.score,
+  newest: (a, b) => new Date(b.message.sent_at) - new Date(a.message.sent_at),
+  oldest: (a, b) => ORDERS.newest(b, a),
+};
+
+export async function searchView(params) {
+  const results = h(".results", { ariaLive: "polite" });
+  let latest = null;
+  const run = async () => {
+    const asked = (latest = Object.fromEntries(new FormData(controls)));
+    rewrite("search", asked);
+    results.ariaBusy = "true";
+    const content = await answer(asked).catch((error) => failure(error, run));
+    if (asked === latest) fill(results, content).ariaBusy = "false";
+  };
+  const controls = searchForm(params, run);
+  run();
+  return h(".page", h("h1", "Search"), controls, results);
+}
+
+function searchForm({ q = "", c = "", from = "", to = "" }, run) {
+  const placeholder = "A question, a few words, a name or a code";
+  const query = h("input", { name: "q", value: q, type: "search", placeholder, ariaLabel: "Search", data: { focus: "" } });
+  const chats = session.conversations.map(({ id, title }) => [id, shorten(title || id, 50)]);
+  const date = (name, value) => h("input", { type: "date", name, value, max: "9999-12-31", onchange: run });
+  return form(
+    ".search",
+    run,
+    h(".searchbox", icon("search"), query, h("button.primary", "Search")),
+    h(
+      ".filters",
+      field("In", select({ name: "c", value: c, onchange: run }, [["", "All conversations"], ...chats])),
+      field("From", date("from", from)),
+      field("To", date("to", to)),
+    ),
+  );
+}
+
+async function answer({ q, c, from, to }) {
+  if (!session.conversations.length) {
+    const start = h("a.button.primary", { href: href("library") }, "Import chats");
+    return empty("search", "Nothing to search yet", "Import an export, or start a chat.", start);
+  }
+  if (!q.trim()) {
+    const text = "It finds meaning as well as words, and understands names and dates such as “last March”.";
+    return empty("search", "Search everything that was said", text);
+  }
+  const { items } = await post("search", {
+    query: q,
+    conversation: c || null,
+    everything: !person(),
+    after: from ? new Date(`${from}T00:00`) : null,
+    before: to ? new Date(`${to}T23:59:59.999`) : null,
+    limit: LIMIT,
+  });
+  if (!items.length) return empty("search", "No matches", "Try other words, a longer period, or all conversations.");
+  return matches(items, q);
+}
+
+function matches(all, query) {
+  const node = h("div");
+  const list = h(".cards");
+  const summary = h("h2.label");
+  const order = select({ ariaLabel: "Order" }, [["best", "Best first"], ["newest", "Newest first"], ["oldest", "Oldest first"]]);
+  const show = (hits) => {
+    let period = null;
+    const draw = () => {
+      const shown = (period ?? hits).toSorted(ORDERS[order.value]);
+      fill(summary, period && `${period.length} of `, count(hits.length, "match", "matches"));
+      fill(list, shown.map((hit) => hitCard(hit, highlighted(shorten(hit.excerpt, 400), query))));
+    };
+    const narrow = (chosen) => {
+      period = chosen;
+      draw();
+    };
+    const rest = all.length - hits.length;
+    const more = rest && h("button.more", { onclick: () => show(all) }, `Show ${count(rest, "looser match", "looser matches")}`);
+    order.onchange = draw;
+    fill(node, timeline(hits, all, narrow), h(".row.spread", summary, order), list, more);
+    draw();
+  };
+  show(all.filter((hit) => hit.score >= all[0].score - CLOSE));
+  return node;
+}
+
+/** Marks the words that begin as a word of the query does. Short ones count only in a short query. */
+function highlighted(text, query) {
+  const words = query.match(/[\p{L}\p{N}]+/gu) ?? [];
+  const telling = words.filter((word) => words.length < 4 || word.length > 3);
+  if (!telling.length) return text;
+  const pattern = new RegExp(`(?<![a-z])((?:${telling.join("|")})[a-z]*)`, "iu");
+  return text.split(pattern).map((part, index) => (index % 2 ? h("mark", part) : part));
+}
