@@ -20,8 +20,9 @@ from backscroll.conversations import (
     Roster,
     Writer,
 )
+from backscroll.conversations.locking import no_such_conversation
 from backscroll.embedders import Embedder, Encoder, Reranker, load_reranker
-from backscroll.errors import InputError, NotFoundError
+from backscroll.errors import InputError
 from backscroll.indexing import Indexer, IndexReport, Progress, Worker
 from backscroll.insights import Insights
 from backscroll.messages import Hit, Message, checked_ids, checked_text, utc_now, zoned
@@ -249,9 +250,15 @@ class Memory:
         former: Sequence[str] = (),
         owner: str | None = None,
         title: str | None = None,
+        latest: datetime | None = None,
     ) -> None:
-        """Set up an imported conversation, without undoing any leaving or erasure."""
-        self._roster.admit(conversation, users=users, former=former, owner=owner, title=title)
+        """Set up an imported conversation, without undoing any leaving or erasure.
+
+        An erased one begins anew only if its `latest` message was sent after the erasure.
+        """
+        self._roster.admit(
+            conversation, users=users, former=former, owner=owner, title=title, latest=latest
+        )
 
     def members(self, conversation: str, *, user: str | None = None) -> list[Member]:
         return self._roster.members(conversation, user)
@@ -273,12 +280,12 @@ class Memory:
         """Erase a message, all that was derived from it, and the assistant's direct reply."""
         return self._eraser.forget_message(id, conversation)
 
-    def forget_conversation(self, conversation: str) -> Erasure:
-        return self._eraser.forget_conversation(conversation)
+    def forget_conversation(self, conversation: str, *, missing_ok: bool = True) -> Erasure:
+        return self._eraser.forget_conversation(conversation, missing_ok)
 
-    def forget_user(self, user: str) -> Erasure:
+    def forget_user(self, user: str, *, missing_ok: bool = True) -> Erasure:
         """Erase a person's messages, private conversations, memberships and preferences."""
-        return self._eraser.forget_user(user)
+        return self._eraser.forget_user(user, missing_ok)
 
     def forget_before(self, moment: datetime) -> Erasure:
         return self._eraser.forget_before(moment)
@@ -328,7 +335,7 @@ class Memory:
             return None
         if shelf := self.access.shelf(conversation):
             return [shelf.key]
-        raise NotFoundError(f"There is no conversation {conversation!r}: `status` lists them.")
+        raise no_such_conversation(conversation)
 
     def _reanalyse(self, keys: Collection[int] | None = None, *, outdated: bool = False) -> None:
         with self.db.read() as sql:

@@ -14,6 +14,7 @@ Role = Literal["user", "assistant", "system", "tool"]
 ROLES = get_args(Role)
 MAX_TEXT_BYTES = 2_000_000
 MAX_ID_LENGTH = 512
+MAX_METADATA_DEPTH = 64
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -58,9 +59,7 @@ class Message:
     mentions: Sequence[str] = ()
     metadata: Mapping[str, Any] = field(default_factory=dict)
     sources: Sequence[Source] = ()
-    imported: bool = field(
-        default=False, compare=False
-    )  # history: never unread, answered or notified
+    imported: bool = field(default=False, compare=False)  # never unread, answered or notified
     seq: int = field(default=0, compare=False)  # order of arrival; 0 until stored
 
     def __post_init__(self) -> None:
@@ -81,6 +80,7 @@ class Message:
             raise InputError(f"Unknown role {self.role!r}: use one of {', '.join(ROLES)}.")
         if type(self.metadata) is not dict and not isinstance(self.metadata, Mapping):
             raise InputError("A message's metadata must be a mapping, such as a dict.")
+        self.metadata = _clean_json(self.metadata) if self.metadata else {}
         self.mentions = checked_ids(self.mentions, "mention") if self.mentions else ()
         self.sources = tuple(self.sources)
 
@@ -105,6 +105,18 @@ def clean(text: str) -> str:
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "")
+
+
+def _clean_json(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if depth > MAX_METADATA_DEPTH:
+        raise TooLargeError(f"The metadata is nested over {MAX_METADATA_DEPTH} deep: flatten it.")
+    if isinstance(value, list | tuple):
+        return [_clean_json(item, depth + 1) for item in value]
+    if isinstance(value, Mapping):
+        return {clean(str(key)): _clean_json(item, depth + 1) for key, item in value.items()}
+    return value
 
 
 def checked_text(text: str, what: str = "message") -> str:

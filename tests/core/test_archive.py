@@ -67,6 +67,15 @@ def test_an_export_loses_nothing_on_either_store(source, memory):
     assert (again.added, again.existing) == (0, 6)
 
 
+def test_nuls_and_half_emoji_in_metadata_do_not_stop_an_export(sqlite_memory, postgres_url):
+    sqlite_memory.add_many([message("a", metadata={"k\0": ["cut \ud83d"]})])
+    with Memory(postgres_url, worker=False) as moved:
+        restore(moved, exported(sqlite_memory))
+        assert moved.history("team")[0].metadata == {"k": ["cut \ufffd"]}
+    with pytest.raises(InputError, match="nested"):
+        message("deep", metadata=json.loads('{"a":' * 300 + "1" + "}" * 300))
+
+
 def test_nothing_reacts_to_restored_messages(source, memory):
     restore(memory, exported(source))
     memory.add_many([message("live")])

@@ -3,6 +3,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from backscroll import Memory
 from tests.core.helpers import backscroll, eventually, ids, message
 
@@ -39,6 +41,23 @@ def test_the_worker_embeds_and_stops_cleanly(sqlite_memory):
         assert "private remark" not in worker.communicate()[1]
     assert worker.returncode == 0
     assert json.loads(backscroll("rebuild", "--db", "chat.db", "--json").stdout)["reused"] == 1
+
+
+def test_a_mistyped_path_creates_nothing_and_spares_the_backup(tmp_path):
+    (tmp_path / "backup.jsonl").write_text("earlier")
+    assert "no database at typo.db" in backscroll("--db", "typo.db", "status").stderr
+    assert backscroll("export", "backup.jsonl", "--db", "typo.db").returncode == 1
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [
+        ("backup.jsonl", "earlier")
+    ]
+
+
+@pytest.mark.parametrize(("flag", "id"), [("--user", "ana"), ("--conversation", "team")])
+def test_forget_refuses_a_mistyped_id_but_can_be_repeated(sqlite_memory, flag, id):
+    sqlite_memory.add_many([message("a")])
+    results = [backscroll("forget", flag, each, "--db", "chat.db") for each in ("typo", id, id)]
+    assert [result.returncode for result in results] == [1, 0, 0]
+    assert "There is no" in results[0].stderr
 
 
 def test_an_error_is_one_line(tmp_path):

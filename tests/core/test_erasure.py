@@ -8,7 +8,7 @@ from backscroll import Memory
 from backscroll.errors import ErasedError, NotFoundError
 from backscroll.messages import utc_now
 from tests.core.embedders import Hashing, Hooked
-from tests.core.helpers import eventually, ids, in_files, message
+from tests.core.helpers import at, eventually, ids, in_files, message
 
 
 def everything_stored(memory):
@@ -66,6 +66,36 @@ def test_a_person_goes_whole_and_no_import_brings_them_back(memory):
 
     memory.add("I am back", conversation="team", sender="zofia")
     assert [m.sender for m in memory.history("team")] == ["ana", "zofia"]
+
+
+def test_an_erased_owners_unseen_chat_does_not_come_in_as_a_group(memory):
+    memory.forget_user("zofia")
+    memory.admit("dm", owner="zofia", latest=at(0))
+    echo = message("echo", conversation="dm", sender="bot", role="assistant", imported=True)
+    assert memory.add_many([echo]).erased == 1
+    assert memory.conversations() == []
+    memory.admit("dm", owner="zofia", latest=utc_now() + timedelta(days=1))
+    assert [c.owner for c in memory.conversations(user="zofia")] == ["zofia"]
+
+
+def test_people_known_only_from_an_erased_conversation_go_with_it(memory):
+    memory.add_many([message(id, sender=id) for id in ("+351 555 0101", "bo", "cy")])
+    memory.join("other", user="bo")
+    memory.attention.set_preferences("cy", enabled=True)
+    memory.forget_conversation("team")
+    assert ids(memory.people()) == ["bo", "cy"]
+
+
+def test_the_direct_reply_is_the_next_message_of_the_same_thread(memory):
+    threads = {"none": None, "one": "1", "two": "2"}
+    memory.add_many(message(id, thread=thread) for id, thread in threads.items())
+    memory.add_many(
+        message(f"re {id}", sender="bot", role="assistant", thread=thread)
+        for id, thread in threads.items()
+    )
+    for id in ("two", "none"):
+        memory.forget_message(id, conversation="team")
+    assert ids(memory.history("team")) == ["one", "re one"]
 
 
 def test_an_erased_conversation_can_begin_anew(memory):

@@ -1,13 +1,15 @@
+import random
 import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 
-from backscroll import Memory
+from backscroll import Memory, Message
 from backscroll.errors import InputError, StoreError
 from backscroll.indexing.analysis import analyse
 from backscroll.store import log, shelves
@@ -64,9 +66,29 @@ def test_a_slow_commit_is_not_skipped(postgres_url):
         assert len(memory.search("words", conversation="team")) == 3
 
 
+def test_batches_and_erasures_do_not_deadlock(postgres_url):
+    def work(seed):
+        chance = random.Random(seed)
+        for turn in range(25):
+            places = chance.sample("abcdef", 3)
+            senders = chance.sample([f"{turn}-{n}" for n in range(3)], 3)
+            memory.add_many(
+                Message(text="hi", conversation=place, sender=sender)
+                for place, sender in zip(places, senders, strict=True)
+            )
+            if chance.random() < 0.3:
+                memory.forget_conversation(places[0])
+
+    with Memory(postgres_url, worker=False) as memory, ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+        assert memory.status().messages == memory.status().units
+
+
 def test_lost_connections_are_replaced(postgres_url):
     with Memory(postgres_url, worker=False) as memory:
-        memory.add_many([message("a")])
+        with ExitStack() as held:
+            for _ in range(memory.settings.pool_size):
+                held.enter_context(memory.db.read())
         with psycopg.connect(postgres_url) as connection:
             connection.execute(
                 "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "

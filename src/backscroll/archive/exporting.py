@@ -7,8 +7,9 @@ from typing import IO, Any
 from pydantic_core import to_json, to_jsonable_python
 
 from backscroll.archive.records import HEADER, VERSION, Cover
+from backscroll.conversations import locking
 from backscroll.documents import Documents, Filed
-from backscroll.errors import InputError, NotFoundError
+from backscroll.errors import InputError
 from backscroll.messages import Message, checked_id
 from backscroll.store import Database, Sql, aliases, census, log, members, shelves, tombstones
 from backscroll.store.ledgers import LEDGERS
@@ -53,10 +54,10 @@ def _select(sql: Sql, conversation: str | None, user: str | None) -> _Selection:
         theirs = [shelf for shelf in shelves.every(sql, "conversation") if shelf.key in touched]
         return _Selection(theirs, {shelf.id for shelf in theirs if shelf.owner == person}, person)
     if conversation is not None:
-        id = aliases.target(sql, "conversation", checked_id(conversation, "conversation"))
+        id = locking.real_id(sql, conversation)
         if found := shelves.find(sql, "conversation", [id]):
             return _Selection(found, {id})
-        raise NotFoundError(f"There is no conversation {conversation!r}: `status` lists them.")
+        raise locking.no_such_conversation(conversation)
     return _Selection(shelves.every(sql, "conversation"), None)
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from backscroll.cli.common import fail
+from backscroll.cli.common import Db, fail
 from backscroll.cli.logs import start_logging
 from backscroll.errors import BackscrollError
 from backscroll.settings import load_settings
@@ -25,6 +25,7 @@ def _start(
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
+    db: Db = None,
 ) -> None:
     """Backscroll keeps every message, and finds what matters. Start with `backscroll demo`."""
     start_logging(load_settings().log_level)

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,14 +12,23 @@ from pydantic_core import to_json
 from rich.console import Console
 from rich.text import Text
 
+from backscroll.errors import NotFoundError
 from backscroll.indexing import Progress
 from backscroll.memory import Memory
+from backscroll.settings import load_settings
+
+
+def _or_before_command(context: typer.Context, db: str | None) -> str | None:
+    """`backscroll --db X status` is `backscroll status --db X`."""
+    return context.find_root().params.get("db") if db is None else db
+
 
 Db = Annotated[
     str | None,
     typer.Option(
         "--db",
         metavar="FILE|URL",
+        callback=_or_before_command,
         help="A SQLite file or a postgresql:// URL. Default: BACKSCROLL_DB, or your data folder.",
     ),
 ]
@@ -34,6 +44,20 @@ errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, std
 def open_memory(db: str | None, *, worker: bool | None = False, **settings: Any) -> Memory:
     """Commands that keep running pass `worker=None`, which leaves it to the settings."""
     return Memory(db, worker=worker, **settings)
+
+
+def missing_file(db: str | None) -> str | None:
+    """The database's location, if opening it would create a file."""
+    location = load_settings(db=db).db
+    is_file = "://" not in location and location != ":memory:"
+    return location if is_file and not Path(location).expanduser().exists() else None
+
+
+def open_existing(db: str | None, **settings: Any) -> Memory:
+    """For commands that would seem to succeed on the empty database of a mistyped path."""
+    if location := missing_file(db):
+        raise NotFoundError(f"There is no database at {location}: check --db, or `import` first.")
+    return open_memory(db, **settings)
 
 
 def safe(text: str) -> str:

@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from backscroll.cli.common import Db, Json, note, open_memory, print_json, progress_bar, say
+from backscroll.cli.common import (
+    Db,
+    Json,
+    note,
+    open_existing,
+    open_memory,
+    print_json,
+    progress_bar,
+    say,
+)
 from backscroll.indexing import IndexReport
 from backscroll.memory import Memory
 
@@ -17,7 +26,7 @@ def rebuild(
     as_json: Json = False,
 ) -> None:
     """Derive the index anew from the messages and documents, as after a change of embedder."""
-    with open_memory(db) as memory, progress_bar("Rebuilding") as progress:
+    with open_existing(db) as memory, progress_bar("Rebuilding") as progress:
         report = memory.rebuild(conversation, progress=progress)
     _show(report, as_json)
 

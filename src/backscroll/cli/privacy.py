@@ -1,5 +1,6 @@
 """`forget`, `export` and `link`: an operator's say over people's data."""
 
+import os
 import sys
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -7,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from backscroll.cli.common import Db, Json, count, note, open_memory, print_json, safe, say
+from backscroll.cli.common import Db, Json, count, note, open_existing, print_json, safe, say
 from backscroll.conversations import Erasure
 from backscroll.errors import InputError, NotFoundError
 from backscroll.memory import Memory
@@ -32,7 +33,7 @@ def forget(
     if sys.stdin.isatty() and not yes:
         what = f"all of {user or conversation!r}" if message is None else f"message {message!r}"
         typer.confirm(safe(f"Erase {what}? This cannot be undone."), abort=True, err=True)
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         erasure = _erase(memory, message, conversation or "", user)
         is_postgres = memory.db.name.startswith("postgresql://")
     if as_json:
@@ -49,10 +50,10 @@ def forget(
 
 def _erase(memory: Memory, message: str | None, conversation: str, user: str | None) -> Erasure:
     if user is not None:
-        return memory.forget_user(user)
+        return memory.forget_user(user, missing_ok=False)
     if message is not None:
         return memory.forget_message(message, conversation=conversation)
-    return memory.forget_conversation(conversation)
+    return memory.forget_conversation(conversation, missing_ok=False)
 
 
 def export(
@@ -62,16 +63,20 @@ def export(
     db: Db = None,
 ) -> None:
     """Write all data, a conversation's or a person's, in a form that `import` reads back."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         if file is None:
             memory.export(sys.stdout.buffer, conversation=conversation, user=user)
             return
         if file.resolve() == Path(memory.settings.db).expanduser().resolve():
             raise InputError(f"{file} is the database itself: export to another file.")
+        if file.exists() and not file.is_file():
+            raise InputError(f"{file} is not a file: name one, or none for standard output.")
         # Only its owner can read it, and a failed export leaves an earlier backup as it was.
         with NamedTemporaryFile(dir=file.parent, prefix=file.name, delete=False) as partial:
             try:
                 total = memory.export(partial.file, conversation=conversation, user=user)
+                partial.flush()
+                os.fsync(partial.fileno())
                 partial.close()
                 Path(partial.name).replace(file)
             finally:
@@ -89,7 +94,7 @@ def link(
     db: Db = None,
 ) -> None:
     """Make two ids one person, or one conversation. Both ids keep working."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         if _names_a_person(memory, alias) if person is None else person:
             memory.link_user(alias, to=to)
         else:

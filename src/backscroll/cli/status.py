@@ -1,11 +1,21 @@
 """`status`: what is stored, what is waiting, and what it has cost."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
 
-from backscroll.cli.common import Db, Json, count, open_memory, print_json, print_table, say
+from backscroll.cli.common import (
+    Db,
+    Json,
+    count,
+    missing_file,
+    note,
+    open_memory,
+    print_json,
+    print_table,
+    say,
+)
 from backscroll.conversations import Conversation
 from backscroll.status import Status
 
@@ -19,9 +29,13 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show counts, the backlog, tokens used and the conversations."""
-    with open_memory(db) as memory:
+    missing = missing_file(db)
+    with open_memory(":memory:" if missing else db) as memory:
         state, conversations = memory.status(), memory.conversations()
         everyone = memory.people() if people else []
+    if missing:
+        note(f"There is no database at {missing} yet.")
+        state = replace(state, database=missing, bytes=0)
     if as_json:
         lists = {"conversation_list": conversations} | ({"people_list": everyone} if people else {})
         return print_json(asdict(state) | lists)

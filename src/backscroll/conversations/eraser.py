@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from backscroll.conversations import locking
+from backscroll.errors import NotFoundError
 from backscroll.messages import checked_id, to_micros, utc_now
 from backscroll.store import Database, Sql, aliases, answers, log, members, shelves, tombstones
 from backscroll.store.shelves import Locked
@@ -32,13 +33,16 @@ class Eraser:
                 raise locking.no_such_message(id, conversation)
         return self._finish(count, 0, [])  # a cached shelf drops one message at its next read
 
-    def forget_conversation(self, conversation: str) -> Erasure:
-        with self._db.write() as sql:
+    def forget_conversation(self, conversation: str, missing_ok: bool) -> Erasure:
+        # Alone: a batch that had to create the shelf anew would take its locks out of order.
+        with self._db.write(alone=True) as sql:
             shelf = locking.lock(sql, conversation)
+            if not (shelf or missing_ok or _was_erased(sql, "conversation", conversation)):
+                raise locking.no_such_conversation(conversation)
             count = _erase_whole(sql, shelf) if shelf else 0
         return self._finish(count, int(bool(shelf)), [shelf.key] if shelf else [])
 
-    def forget_user(self, user: str) -> Erasure:
+    def forget_user(self, user: str, missing_ok: bool) -> Erasure:
         with self._db.write(alone=True) as sql:
             person = aliases.target(sql, "person", checked_id(user, "user"))
             touched = shelves.lock_keys(sql, members.shelves_touched_by(sql, person))
@@ -48,7 +52,9 @@ class Eraser:
                 else _erase(sql, shelf, log.written_by(sql, shelf, person))
                 for shelf in touched
             )
-            members.delete_person(sql, person)
+            is_known = members.delete_person(sql, person) or touched
+            if not (is_known or missing_ok or _was_erased(sql, "person", person)):
+                raise NotFoundError(f"There is no person {user!r}: `status --people` lists them.")
             _bury(sql, "person", person)
         owned = sum(shelf.owner == person for shelf in touched)
         return self._finish(count, owned, [shelf.key for shelf in touched])
@@ -94,11 +100,16 @@ def _erase(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> int:
 
 
 def _erase_whole(sql: Sql, shelf: Locked) -> int:
-    ids = log.ids(sql, shelf)
+    ids, people = log.ids(sql, shelf), members.of_shelf(sql, shelf.key)
     _bury_messages(sql, shelf, ids)
     _bury(sql, "conversation", shelf.id)
     shelves.delete(sql, [shelf.key])
+    members.delete_strays(sql, people)  # an imported id is often a name or a phone number
     return len(ids)
+
+
+def _was_erased(sql: Sql, kind: aliases.Kind, id: str) -> bool:
+    return bool(tombstones.erased_until(sql, kind, [id]))
 
 
 def _bury_messages(sql: Sql, shelf: Locked, ids: Sequence[str]) -> None:

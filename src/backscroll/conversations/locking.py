@@ -20,5 +20,9 @@ def lock_or_create(sql: Sql, conversation: str) -> Locked:
     return shelves.lock_or_create(sql, "conversation", [id])[id]
 
 
+def no_such_conversation(conversation: str) -> NotFoundError:
+    return NotFoundError(f"There is no conversation {conversation!r}: `status` lists them.")
+
+
 def no_such_message(id: str, conversation: str) -> NotFoundError:
     return NotFoundError(f"There is no message {id!r} in {conversation!r}.")

@@ -77,6 +77,7 @@ class Roster:
         former: Sequence[str],
         owner: str | None,
         title: str | None,
+        latest: datetime | None,
     ) -> None:
         """An import's roster: it readmits nobody, and brings back nothing that was erased."""
         with self._db.write() as sql:
@@ -84,8 +85,12 @@ class Roster:
             erased = tombstones.erased_until(sql, "person", people.values())
             if not locking.lock(sql, conversation):
                 id = locking.real_id(sql, conversation)
-                is_orphan = owner is not None and people[owner] in erased
-                if is_orphan or tombstones.erased_until(sql, "conversation", [id]):
+                if owner is not None and people[owner] in erased:
+                    # Or the assistant's side of their chat would come in, as a group.
+                    stones = tombstones.for_all_of("conversation", [id], erased[people[owner]])
+                    tombstones.add(sql, stones)
+                erased_at = tombstones.erased_until(sql, "conversation", [id]).get(id)
+                if erased_at and not (latest and to_micros(latest) > erased_at):
                     return
             shelf = _create(sql, conversation, owner, title)
             known = members.of_shelf(sql, shelf.key, people.values())

@@ -12,7 +12,7 @@ from backscroll.conversations import locking
 from backscroll.errors import ConflictError, ErasedError, InputError
 from backscroll.indexing.analysis import analyse
 from backscroll.messages import Message, checked_id, to_micros, utc_now
-from backscroll.store import Database, Sql, aliases, answers, log, shelves, tombstones
+from backscroll.store import Database, Sql, aliases, answers, log, members, shelves, tombstones
 from backscroll.store.shelves import BEGINNING, Locked
 
 logger = logging.getLogger(__name__)
@@ -127,6 +127,8 @@ class Writer:
             plans = _plan(sql, batch, report, restoring=restoring)
             if report.conflicts and on_conflict == "raise":
                 raise _conflict(report.conflicts[0])
+            if len(plans) > 1 and not restoring:  # in one order, or two batches could deadlock
+                members.add_people(sql, {m.sender for m in _added(plans) if m.role == "user"})
             for plan in plans:
                 plan.apply(sql, restoring=restoring)
         for plan in plans:
@@ -138,12 +140,16 @@ class Writer:
         return report, plans
 
     def _announce(self, plans: Sequence[_Plan]) -> None:
-        if added := [message for plan in plans for message in plan.added]:
+        if added := _added(plans):
             for subscriber in list(self._subscribers):
                 try:
                     subscriber(added)
                 except Exception as error:  # the write is durable, and must be reported as such
                     logger.error("subscriber_failed", extra={"reason": type(error).__name__})
+
+
+def _added(plans: Sequence[_Plan]) -> list[Message]:
+    return [message for plan in plans for message in plan.added]
 
 
 def _plan(sql: Sql, batch: Sequence[Message], report: AddReport, *, restoring: bool) -> list[_Plan]:

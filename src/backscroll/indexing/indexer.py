@@ -21,9 +21,7 @@ from backscroll.store.shelves import Shelf
 logger = logging.getLogger(__name__)
 
 Progress = Callable[[int, int], None]  # done, total
-Extract = Callable[
-    [Collection[int], int], None
-]  # derives metadata: of shelves, at most so many units
+Extract = Callable[[Collection[int], int], None]  # insights of shelves, for so many units at most
 
 UNITS_A_TRANSACTION = 20_000
 SHELVES_A_TRANSACTION = 200

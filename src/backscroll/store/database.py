@@ -4,6 +4,7 @@ Queries are in Postgres's dialect, with `:named` parameters. `IN :name` takes a 
 `FOR UPDATE` falls away on SQLite, where a write holds the whole database.
 """
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -55,6 +56,10 @@ class Sql(ABC):
 class Database(ABC):
     name: str  # safe to show: no password
 
+    def __init__(self) -> None:
+        self._process = os.getpid()
+        self._is_closed = False
+
     @abstractmethod
     def read(self) -> AbstractContextManager[Sql]:
         """Each statement sees all that was committed before it."""
@@ -77,7 +82,19 @@ class Database(ABC):
         """Bytes on disk."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def _release(self) -> None:
+        """Close the connections."""
+
+    def close(self) -> None:
+        self._is_closed = True
+        if os.getpid() == self._process:  # a forked child would hang up its parent's connections
+            self._release()
+
+    def _check_usable(self) -> None:
+        if self._is_closed:
+            raise StoreError("This Memory is closed: open a new one.")
+        if os.getpid() != self._process:
+            raise StoreError("This Memory was opened before a fork: open one in each process.")
 
     def wipe(self, *, wait: bool = True) -> bool:
         """Clear deleted words out of the database's files. False if some may remain."""

@@ -207,20 +207,21 @@ def ids(sql: Sql, shelf: Locked, seqs: Sequence[int] | None = None) -> list[str]
 
 def direct_replies(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> list[int]:
     """Assistants' messages that reply to these, or that reply to nothing and come right after."""
-    return sql.column(
-        """SELECT reply.seq FROM messages asked CROSS JOIN messages reply
-           WHERE asked.shelf = :shelf AND asked.seq IN :seqs
-             AND reply.shelf = :shelf AND reply.role = 'assistant' AND reply.reply_to = asked.id
-           UNION
-           SELECT reply.seq FROM messages asked CROSS JOIN messages reply
-           WHERE asked.shelf = :shelf AND asked.seq IN :seqs AND asked.role = 'user'
-             AND reply.shelf = :shelf AND reply.role = 'assistant' AND reply.reply_to IS NULL
-             AND reply.seq = (
-                 SELECT seq FROM messages
-                 WHERE shelf = :shelf AND (sent_at, seq) > (asked.sent_at, asked.seq)
-                   AND COALESCE(thread, '') = COALESCE(asked.thread, '')
-                 ORDER BY sent_at, seq LIMIT 1
-             )""",
+    after = """SELECT seq FROM messages WHERE shelf = :shelf AND thread {}
+               AND (sent_at, seq) > (asked.sent_at, asked.seq) ORDER BY sent_at, seq LIMIT 1"""
+    # No join: on a table that Postgres has not analysed yet, it would compare all with all.
+    asked = sql.rows(
+        f"""SELECT id, CASE WHEN role <> 'user' THEN NULL
+                            WHEN thread IS NULL THEN ({after.format("IS NULL")})
+                            ELSE ({after.format("= asked.thread")}) END
+            FROM messages asked WHERE shelf = :shelf AND seq IN :seqs""",
         shelf=shelf.key,
         seqs=seqs,
+    )
+    replies = "SELECT seq FROM messages WHERE shelf = :shelf AND role = 'assistant'"
+    return sql.column(
+        f"{replies} AND reply_to IN :ids UNION {replies} AND reply_to IS NULL AND seq IN :next",
+        shelf=shelf.key,
+        ids=[id for id, _ in asked],
+        next=[seq for _, seq in asked if seq],
     )

@@ -42,9 +42,18 @@ def add_people(sql: Sql, people: Collection[str]) -> None:
     sql.many(query, ({"id": person} for person in sorted(people)))
 
 
-def delete_person(sql: Sql, person: str) -> None:
-    """Memberships, preferences and all else that hangs on them go too."""
-    sql.run("DELETE FROM people WHERE id = :person", person=person)
+def delete_person(sql: Sql, person: str) -> bool:
+    """Memberships, preferences and all else that hangs on them go too. False if unknown."""
+    return bool(sql.run("DELETE FROM people WHERE id = :person", person=person))
+
+
+def delete_strays(sql: Sql, people: Collection[str]) -> None:
+    """Of these people, those who are in no conversation and have nothing of their own."""
+    unused = " AND ".join(
+        f"NOT EXISTS (SELECT 1 FROM {table} WHERE person = people.id)"
+        for table in ("members", "preferences", "api_keys")
+    )
+    sql.run(f"DELETE FROM people WHERE id IN :people AND {unused}", people=list(people))
 
 
 def shelves_touched_by(sql: Sql, person: str) -> list[int]:

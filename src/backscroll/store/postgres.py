@@ -70,6 +70,7 @@ class PostgresSql(Sql):
 
 class Postgres(Database):
     def __init__(self, url: str, *, pool_size: int) -> None:
+        super().__init__()
         try:
             parts = conninfo_to_dict(url)
         except psycopg.Error:  # its message would quote the password
@@ -87,9 +88,17 @@ class Postgres(Database):
             timeout=CONNECT_SECONDS,
             reconnect_timeout=CONNECT_SECONDS,
             configure=configure,
-            check=ConnectionPool.check_connection,
+            check=self._check_alive,
             open=True,
         )
+
+    def _check_alive(self, connection: psycopg.Connection[Row]) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.Error:
+            # After a restart all are dead. Found one by one, with pauses, they outlast the timeout.
+            self._pool.check()
+            raise
 
     def _open(self, connection: psycopg.Connection[Row]) -> None:
         sql = PostgresSql(connection)
@@ -104,6 +113,7 @@ class Postgres(Database):
 
     @contextmanager
     def read(self) -> Iterator[PostgresSql]:
+        self._check_usable()
         with self._explained(), self._pool.connection() as connection:
             yield PostgresSql(connection)
 
@@ -135,7 +145,7 @@ class Postgres(Database):
                        WHERE relnamespace = to_regnamespace(:schema) AND relkind = 'r'"""
             return int(sql.value(query, schema=SCHEMA))
 
-    def close(self) -> None:
+    def _release(self) -> None:
         self._pool.close()
 
     @contextmanager

@@ -2,11 +2,12 @@
 
 import json
 import logging
+import os
 import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,6 +16,7 @@ import apsw
 
 from backscroll.errors import StoreError
 from backscroll.store.database import Database, Row, Sql
+from backscroll.store.sqlite_pool import Pool
 
 logger = logging.getLogger(__name__)
 
@@ -41,15 +43,19 @@ def bind(params: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def connect(path: Path) -> apsw.Connection:
+    connection = apsw.Connection(str(path), statementcachesize=256)
+    connection.set_busy_timeout(BUSY_SECONDS * 1000)
+    # Deleted text stays in the file unless every connection that writes has secure_delete.
+    connection.execute(
+        "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000"
+    ).fetchall()
+    return connection
+
+
 class SqliteSql(Sql):
-    def __init__(self, path: Path) -> None:
-        self.connection = apsw.Connection(str(path), statementcachesize=256)
-        self.connection.set_busy_timeout(BUSY_SECONDS * 1000)
-        # Deleted text stays in the file unless every connection that writes has secure_delete.
-        self.connection.execute(
-            "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-            "PRAGMA journal_size_limit = 16000000"
-        ).fetchall()
+    def __init__(self, connection: apsw.Connection) -> None:
+        self.connection = connection
 
     def rows(self, query: str, /, **params: Any) -> list[Row]:
         return self.connection.execute(translate(query), bind(params)).fetchall()
@@ -77,14 +83,14 @@ class SqliteSql(Sql):
 
 class Sqlite(Database):
     def __init__(self, location: str) -> None:
+        super().__init__()
         # A real `:memory:` database could not be shared with the worker's connection.
         self._scratch = TemporaryDirectory() if location == ":memory:" else None
         self.path = Path(f"{self._scratch.name}/db" if self._scratch else location)
         self.path = self.path.expanduser().resolve()
         self.name = location
-        self._idle: list[SqliteSql] = []
+        self._pool = Pool(partial(connect, self.path))
         self._writing = threading.Lock()  # hands over at once, where SQLite's own lock polls
-        self._closed = False
         try:
             self._open()
         except BaseException:
@@ -96,6 +102,7 @@ class Sqlite(Database):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)  # it holds private words
+            self._file = self.path.stat()
         except OSError as error:
             raise StoreError(f"Cannot create {self.name}: {error.strerror}.") from error
         with self.snapshot() as sql:
@@ -106,16 +113,20 @@ class Sqlite(Database):
 
     @contextmanager
     def read(self) -> Iterator[SqliteSql]:
-        if self._closed:
-            raise StoreError("This Memory is closed: open a new one.")
+        self._check_usable()
         try:
-            sql = self._borrow()
-            try:
-                yield sql
-            finally:
-                self._give_back(sql)
+            with self._pool.connection() as connection:
+                yield SqliteSql(connection)
         except apsw.Error as error:
             raise StoreError(self._explain(error)) from error
+
+    def _check_usable(self) -> None:
+        super()._check_usable()
+        # SQLite would go on acknowledging writes to a file that nobody can open again.
+        with suppress(OSError):
+            if os.path.samestat(self._file, self.path.stat()):
+                return
+        raise StoreError(f"{self.name} was deleted or replaced while in use: open it again.")
 
     @contextmanager
     def snapshot(self) -> Iterator[SqliteSql]:
@@ -125,6 +136,7 @@ class Sqlite(Database):
 
     @contextmanager
     def write(self, *, alone: bool = False, durable: bool = True) -> Iterator[SqliteSql]:
+        self._check_usable()  # before the lock, which a fork may have copied while it was held
         with self._writing, self.read() as sql:
             self._use_wal(sql)
             sql.run(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
@@ -152,27 +164,10 @@ class Sqlite(Database):
         with self.read() as sql:
             return int(sql.value("PRAGMA page_count") * sql.value("PRAGMA page_size"))
 
-    def close(self) -> None:
-        self._closed = True
-        with suppress(IndexError):
-            while True:
-                self._idle.pop().connection.close()
+    def _release(self) -> None:
+        self._pool.close()
         if self._scratch:
             self._scratch.cleanup()
-
-    def _borrow(self) -> SqliteSql:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            return SqliteSql(self.path)
-
-    def _give_back(self, sql: SqliteSql) -> None:
-        if sql.connection.in_transaction:
-            sql.run("ROLLBACK")
-        if self._closed:
-            sql.connection.close()
-        else:
-            self._idle.append(sql)
 
     def _explain(self, error: apsw.Error) -> str:
         match error:

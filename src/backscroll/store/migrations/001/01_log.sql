@@ -38,6 +38,7 @@ CREATE TABLE messages (
     UNIQUE (shelf, id)
 );
 CREATE INDEX messages_by_time ON messages (shelf, sent_at, seq);
+CREATE INDEX messages_by_thread ON messages (shelf, thread, sent_at, seq) WHERE thread IS NOT NULL;
 CREATE INDEX messages_answering ON messages (shelf, reply_to)
     WHERE role = 'assistant' AND reply_to IS NOT NULL;
 
