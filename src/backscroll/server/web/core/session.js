@@ -2,6 +2,7 @@
 
 import { caller, get, getAll } from "./api.js";
 import { rewrite } from "./router.js";
+import { titled } from "./titles.js";
 
 const KEY = "backscroll.key";
 const PERSON = "backscroll.person";
@@ -67,7 +68,7 @@ export async function refreshPeople() {
 
 export async function refreshConversations() {
   const [all, unread] = await Promise.all([getAll("conversations"), person() ? get("unread") : {}]);
-  Object.assign(session, { conversations: all, unread: new Map(Object.entries(unread)) });
+  Object.assign(session, { conversations: await titled(all), unread: new Map(Object.entries(unread)) });
   session.dispatchEvent(new Event("conversations"));
 }
 

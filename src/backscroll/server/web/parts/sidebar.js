@@ -70,9 +70,9 @@ function draw() {
 
 function conversationLinks(open) {
   const wanted = filter.value.trim().toLowerCase();
-  const found = session.conversations.filter(({ id, title }) => (title || id).toLowerCase().includes(wanted));
+  const found = session.conversations.filter(({ title }) => title.toLowerCase().includes(wanted));
   const entry = ({ id, title, owner }) =>
-    link(href("chat", { c: id }), owner ? "chat" : "group", title || id, id === open, session.unread.get(id));
+    link(href("chat", { c: id }), owner ? "chat" : "group", title, id === open, session.unread.get(id));
   return [
     found.slice(0, LISTED).map(entry),
     found.length > LISTED && h("p.muted", `Filter to reach ${found.length - LISTED} more.`),

@@ -84,7 +84,7 @@ async function sendDocument(file, meter) {
     await upload("collections/default/files", file, { onSent });
     return done("Added to the shared documents.");
   }
-  const { id } = await post("conversations", { title: file.name });
+  const { id } = await post("conversations", {});
   await attach(id, file, onSent).catch(async (error) => {
     await remove(path`conversations/${id}`);
     throw error;

@@ -2,7 +2,7 @@
 
 import { get, path, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { count, shorten } from "../core/format.js";
+import { count } from "../core/format.js";
 import { href, rewrite } from "../core/router.js";
 import { nameOf, person, session } from "../core/session.js";
 import { isShown, newQuestion, streamReply } from "../parts/asking.js";
@@ -73,7 +73,7 @@ class Chat {
     const kind = now.owner ? `Private to ${nameOf(now.owner)}` : "Group";
     return fill(
       this.#header,
-      h("div", h("h1", { dir: "auto" }, now.title || now.id), h("p", `${kind} · ${count(now.messages, "message")}`)),
+      h("div", h("h1", { dir: "auto" }, now.title ?? "Chat"), h("p", `${kind} · ${count(now.messages, "message")}`)),
       h("a.button.plain", { href: href("search", { c: now.id }), ariaLabel: "Search this conversation" }, icon("search")),
       mayForgetConversation(now.id) && iconButton("trash", "Forget this conversation", () => forgetConversation(now.id)),
     );
@@ -87,7 +87,7 @@ class Chat {
     showQuestion().ariaBusy = "true";
     try {
       await thread.toEnd();
-      if (person()) await this.#ensureStored(question.message.text);
+      if (person()) await this.#ensureStored();
       await streamReply(thread, question, persona, this.#replying.signal);
     } catch (error) {
       const cause = error.name === "AbortError" ? new Error("Stopped. The unfinished reply was not kept.") : error;
@@ -100,9 +100,9 @@ class Chat {
     if (thread.id) await attempt(() => thread.markRead())();
   }
 
-  async #ensureStored(title) {
+  async #ensureStored() {
     if (this.conversation) return;
-    this.conversation = await post("conversations", { title: shorten(title, 60) });
+    this.conversation = await post("conversations", {});
     this.thread.id = this.conversation.id;
     if (!this.signal.aborted) rewrite("chat", { c: this.conversation.id });
     this.thread.watch(this.signal);
@@ -125,7 +125,7 @@ class Chat {
       const row = thread.pending.appendChild(h(".status", `Adding ${file.name}…`, bar));
       try {
         await thread.toEnd();
-        await this.#ensureStored(file.name);
+        await this.#ensureStored();
         thread.add(await attach(thread.id, file, (share) => (bar.value = share)));
         row.remove();
         await thread.markRead();

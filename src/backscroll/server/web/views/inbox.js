@@ -4,7 +4,7 @@ import { get, path, post } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, shorten } from "../core/format.js";
 import { href, reload } from "../core/router.js";
-import { person, refreshConversations } from "../core/session.js";
+import { person, refreshConversations, titleOf } from "../core/session.js";
 import { attempt, empty } from "../parts/feedback.js";
 import { icon } from "../parts/icons.js";
 import { messageCard } from "../parts/message.js";
@@ -56,7 +56,7 @@ function summary(missed) {
       ".row.spread",
       h(
         "div",
-        h("h3", h("a", { href: href("chat", { c: missed.id }), dir: "auto" }, missed.title || missed.id)),
+        h("h3", h("a", { href: href("chat", { c: missed.id }), dir: "auto" }, titleOf(missed.id))),
         h("p.muted", `${missed.unread.toLocaleString()} unread, from ${missed.speakers.join(", ")}`),
       ),
       h("button", { onclick: () => markRead([missed]) }, "Mark read"),

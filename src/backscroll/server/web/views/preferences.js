@@ -66,7 +66,7 @@ function hours(saved) {
 
 function muting({ muted }) {
   const box = ({ id, title }) =>
-    h("label.check", input("muted", id, { type: "checkbox", checked: muted.includes(id) }), h("bdi", title || id));
+    h("label.check", input("muted", id, { type: "checkbox", checked: muted.includes(id) }), h("bdi", title));
   const boxes = session.conversations.map(box);
   return boxes.length > 0 && h("details", h("summary", "Muted conversations"), h(".checks", boxes));
 }

@@ -12,6 +12,7 @@ import { timeline } from "../parts/timeline.js";
 
 const LIMIT = 60;
 const CLOSE = 6; // scores are log-odds: further behind the best than this, a hit is a long shot
+const FILLER = /^(wh(at|en|ere|ich|ose)|th(at|is|e[ymn]|ere|eir)|with|from|about|does|have|were|much)$/i;
 const ORDERS = {
   best: (a, b) => b.score - a.score,
   newest: (a, b) => new Date(b.message.sent_at) - new Date(a.message.sent_at),
@@ -36,7 +37,7 @@ export async function searchView(params) {
 function searchForm({ q = "", c = "", from = "", to = "" }, run) {
   const placeholder = "A question, a few words, a name or a code";
   const query = h("input", { name: "q", value: q, type: "search", placeholder, ariaLabel: "Search", data: { focus: "" } });
-  const chats = session.conversations.map(({ id, title }) => [id, shorten(title || id, 50)]);
+  const chats = session.conversations.map(({ id, title }) => [id, shorten(title, 50)]);
   const date = (name, value) => h("input", { type: "date", name, value, max: "9999-12-31", onchange: run });
   return form(
     ".search",
@@ -101,7 +102,7 @@ function matches(all, query) {
 /** Marks the words that begin as a word of the query does. Short ones count only in a short query. */
 function highlighted(text, query) {
   const words = query.match(/[\p{L}\p{N}]+/gu) ?? [];
-  const telling = words.filter((word) => words.length < 4 || word.length > 3);
+  const telling = words.filter((word) => words.length < 3 || (word.length > 3 && !FILLER.test(word)));
   if (!telling.length) return text;
   const pattern = new RegExp(`(?<![a-z])((?:${telling.join("|")})[a-z]*)`, "iu");
   return text.split(pattern).map((part, index) => (index % 2 ? h("mark", part) : part));
