@@ -25,6 +25,7 @@ def first(request, sqlite_memory):
         ("Whose phone number is 4155550132?", "(415) 555-0132", "My phone number is 415-555-0199."),
         ("what happened to order ORD-22917", "ord22917 refunded", "My order ORD-22918 came today."),
         ("mail from kim.lee@example.org", "cc kim.lee@example.org", "I got mail from Kim Lee."),
+        ("error 502", "502 from the gateway", "I had an error yesterday, error 404."),
         ("who writes C++ code?", "C++, sadly", "I write C code and C# code every day."),
     ],
 )
@@ -49,6 +50,22 @@ def test_what_the_assistant_said_is_found_when_asked_for(first, query):
     asked = ("ana", "I need a new laptop for my job, mine broke last week.")
     answered = ("ada", "The Corvid 14 is the best laptop at that price.", "assistant")
     assert first(query, answered, asked) == "line-0"
+
+
+@pytest.mark.parametrize("names", [("Ana Silva", "Ana Costa"), ("dana_k", "dana_m")])
+def test_a_full_name_tells_namesakes_apart(first, names):
+    lines = [(names[0], "budget looks tight"), (names[1], "I think the budget is fine.")]
+    assert first(f"What did {names[0]} say about the budget?", *lines) == "line-0"
+
+
+def test_a_date_before_the_chat_began_is_a_keyword(first):
+    lines = [("ana", "In 2019 we holidayed in Peru."), ("ana", "I went on holiday in 2021.")]
+    assert first("Where did Ana go on holiday in 2019?", *lines) == "line-0"
+
+
+def test_the_old_fact_comes_first_when_asked_for(first):
+    lines = [("ana", "The launch is on the 3rd."), ("ana", "The launch was moved to the 9th.")]
+    assert first("When was the launch originally?", *lines) == "line-0"
 
 
 def test_a_named_speaker_comes_first(first):

@@ -5,11 +5,10 @@ import numpy as np
 from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, code, of_best
 from backscroll.recall.filters import Selection
 from backscroll.recall.query import Query
-from backscroll.recall.timeline import DAY, Timeline
+from backscroll.recall.timeline import AFTERMATH, Timeline
 from backscroll.text import traits
 
 _ASSISTANT = code("assistant")
-_AFTERMATH = 7 * DAY  # how long people go on telling of what happened
 _ASKER_CERTAINTY = 0.7  # "what do I owe?" may be answered by someone else
 _MEANING_OF_KEYWORDS = 3  # the z-score that the best keyword match tends to have
 
@@ -31,11 +30,12 @@ class Evidence:
         self.worth = weights * self.matches.idf  # of each term
         self.row_keywords = self.matches.bm25(weights)
         self.keywords = of_best(timeline.best(self.row_keywords))
-        self.exact = self._holding([term in query.exact for term in query.terms])
+        self.exact = self._holding(query.exact)
         self.row_cosines = self._cosines()
         self.meaning = self._meaning()
         self.by_assistant: Mask = timeline.view.role[timeline.first] == _ASSISTANT
         self.spoken_of = self._spoken_of()
+        self.reported = self._reported()
         self.theirs = self._theirs()
         self.unasked_assistant: Mask = self.by_assistant & (self.theirs == 0)
         self.in_period, self.after_period = self._timing()
@@ -65,19 +65,26 @@ class Evidence:
         guess = _MEANING_OF_KEYWORDS * self.keywords
         return np.where(np.isnan(cosines), guess, (cosines - mean) / spread)
 
-    def _holding(self, chosen: list[bool]) -> Floats:
-        """How much of the chosen terms each message holds, as a share of what the best does."""
-        if not any(chosen):
+    def _holding(self, chosen: dict[int, float]) -> Floats:
+        """How much of these terms each message holds; the best gets the greatest weight found."""
+        if not chosen:
             return self._nothing
-        matches = self.matches
-        held = np.bincount(matches.row, (matches.idf * chosen)[matches.term], len(matches.lengths))
-        return of_best(self.timeline.best(held.astype(np.float32)))
+        matches, weights = self.matches, np.array([chosen.get(t, 0) for t in self.query.terms])
+        held = np.bincount(matches.row, (matches.idf * weights)[matches.term], len(matches.lengths))
+        found = float(weights.max(initial=0, where=matches.frequency > 0))
+        return found * of_best(self.timeline.best(held.astype(np.float32)))
 
     def _spoken_of(self) -> Mask:
         """Tells of someone whom the query names, as opposed to greeting them."""
-        mentions = self._holding([term in self.query.subjects for term in self.query.terms])
+        mentions = self._holding(dict.fromkeys(self.query.subjects, 1.0))
         spoken_of: Mask = (mentions > 0) & (self.timeline.traits & traits.ADDRESSES == 0)
         return spoken_of
+
+    def _reported(self) -> Mask:
+        """What the question asks for, though it is nobody's own account."""
+        to_someone = self.timeline.traits & (traits.SECOND_PERSON | traits.REACTION) > 0
+        reported: Mask = self.spoken_of & ~to_someone
+        return reported | self.by_assistant if self.query.asks.of_assistant else reported
 
     def _theirs(self) -> Floats:
         """Said by or of the person whom the query is about."""
@@ -96,6 +103,6 @@ class Evidence:
         if self.query.period is None:
             return self._nothing, self._nothing
         (start, end), sent_at = self.query.period, self.timeline.sent_at
-        late = ((sent_at - end) / _AFTERMATH).astype(np.float32)
+        late = ((sent_at - end) / AFTERMATH).astype(np.float32)
         inside = (sent_at >= start) & (sent_at < end)
         return inside.astype(np.float32), np.where(late >= 0, np.exp(-np.abs(late)), 0)

@@ -42,7 +42,7 @@ def relevant(
 def _pointed_at(candidates: Candidates) -> Mask:
     """Picked out by an identifier, by a date, or by a name that is nearly all of the question."""
     evidence, messages = candidates.evidence, candidates.messages
-    pointed = evidence.exact[messages] + evidence.in_period[messages]
+    pointed = (evidence.exact[messages] > 0.5) + evidence.in_period[messages]
     if evidence.query.subjects and evidence.query.topic_words <= 1:
         pointed += evidence.theirs[messages]
     return pointed > 0

@@ -9,6 +9,7 @@ from backscroll.text import traits
 
 EXACT = 15.0
 PREFERRED = 3.0
+REPORTED = 1.5
 EVERY_WORD, EVERY_WORD_OF_QUESTION = 4.0, 1.0
 STANDS_OUT = 3.0  # for each standard deviation
 NEWER, NEWER_CHANGE = 0.4, 2.5
@@ -23,6 +24,7 @@ def bonuses(candidates: Candidates, windows: Windows, scores: Floats) -> dict[st
     every_word = EVERY_WORD_OF_QUESTION if evidence.query.asks.question else EVERY_WORD
     found = {
         "exact": EXACT * evidence.exact[candidates.messages],
+        "speaker": REPORTED * evidence.reported[candidates.messages],
         "keywords": every_word * (windows.coverage[MESSAGE] > 0.999),
         "meaning": STANDS_OUT * _standing_out(candidates, windows),
     }
@@ -40,14 +42,14 @@ def _standing_out(candidates: Candidates, windows: Windows) -> Floats:
 
 
 def _newer(candidates: Candidates, windows: Windows, scores: Floats) -> Floats:
-    """Of leaders that match the words about as well, the later may have replaced the earlier."""
+    """Of leaders that match about as well, the later may have replaced the earlier."""
     asks, bonus = candidates.evidence.query.asks, np.zeros_like(scores)
-    leaders, coverage = top(scores, _RIVALS), windows.coverage[MESSAGE]
-    if not coverage[leaders[0]]:
-        return bonus
-    rivals = leaders[coverage[leaders] >= 0.6 * coverage[leaders[0]]]
+    leaders = top(scores, _RIVALS)
+    coverage = windows.coverage[MESSAGE, leaders]
+    meaning = candidates.evidence.meaning[candidates.messages[leaders]]
+    rivals = leaders[(coverage > 0.6 * coverage[0]) | (meaning > 0.7 * abs(meaning[0]))]
     sent_at = candidates.timeline.sent_at[candidates.messages[rivals]]
     changes = (candidates.traits[rivals] & traits.CHANGE > 0) & asks.present | asks.latest
-    older = (sent_at[:, None] > sent_at).sum(1)
-    bonus[rivals] = np.where(changes, NEWER_CHANGE, NEWER) * np.sqrt(older)
+    weights = -NEWER_CHANGE if asks.earliest else np.where(changes, NEWER_CHANGE, NEWER)
+    bonus[rivals] = weights * np.sqrt((sent_at[:, None] > sent_at).sum(1))
     return bonus

@@ -127,8 +127,8 @@ def _date(c: Candidates) -> Signals:
 
 
 def _style(c: Candidates) -> Signals:
-    # What is told of someone else is as much a fact about them as their own "I".
-    flags = c.traits | c.evidence.spoken_of[c.messages] * traits.FIRST_PERSON
+    # A report that is asked for is as much a fact as someone's own "I".
+    flags = c.traits | c.evidence.reported[c.messages] * traits.FIRST_PERSON
     size, asks = np.log1p(c.timeline.length[c.messages]), c.evidence.query.asks
     yield from zip(_TRAITS, flags & _TRAIT_BITS > 0, strict=True)
     yield "style.answers", c.answers

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from backscroll.recall.arrays import Floats, Ints, changes
 from backscroll.recall.view import View
 
-MINUTE = 60_000_000  # times are microseconds
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
+HOUR = 3_600_000_000  # times are microseconds
 EPISODE_PAUSE = 3 * HOUR
+AFTERMATH = 7 * 24 * HOUR  # how long people go on telling of what happened
 
 
 class Timeline:

@@ -11,6 +11,7 @@ class Asks(NamedTuple):
     when: bool
     present: bool  # how something stands
     latest: bool  # and says so: "now", "current"
+    earliest: bool
     several: bool
     overview: bool
     advice: bool
@@ -38,6 +39,7 @@ _PATTERNS = {
     "latest": r"""now|nowadays|current(?:ly)?|latest|newest|most recent(?:ly)?|these days|still
         |at the moment|jetzt|aktuell\w*|maintenant|actuel\w*|ahora|adesso|agora|сейчас|теперь
         |\w*现在\w*""",
+    "earliest": r"original(?:ly)?|initial(?:ly)?|at first|used to|previous(?:ly)?|former",
     "several": r"(?:what|which) (?:\w+ ){0,3}?\w+[^s\W]s (?:has|have|did|does|do|are)|how many"
     r"|what are",
     "overview": r"summar\w+|overview|recap",
