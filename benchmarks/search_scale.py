@@ -19,6 +19,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+from unittest.mock import patch
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from backscroll import Memory, Message
 from backscroll.embedders.providers import load_embedder
 from backscroll.evaluation.lines import Line, read_lines
 from backscroll.evaluation.messages import read_questions
+from backscroll.insights import Insights
 from backscroll.settings import load_settings
 from benchmarks.search import Page, overlap, print_times
 
@@ -84,7 +86,8 @@ class Bench:
             )
 
     def fill(self, count: int, conversation: Callable[[int], str]) -> None:
-        with self.open(worker_batch_size=2000) as memory:
+        # Extracting tags would take most of the time, and these searches read none.
+        with patch.object(Insights, "extract"), self.open(worker_batch_size=2000) as memory:
             if not memory.history(conversation(count - 1), limit=1):
                 messages = self.copies(count, conversation)
                 while batch := list(itertools.islice(messages, 10_000)):
@@ -124,7 +127,7 @@ def long(bench: Bench) -> None:
 def capped(bench: Bench) -> None:
     bench.fill(bench.size, lambda n: "long")
     with bench.open() as roomy, bench.open(cache_mb=bench.size * 360 / 1e6) as tight:
-        tight.index()  # which builds the HNSW index on Postgres
+        tight.index("long")  # which builds the HNSW index on Postgres
         exact = bench.timed("in the cache", lambda q: roomy.search(q, conversation="long"))
         found = bench.timed("over the cap", lambda q: tight.search(q, conversation="long"))
         print(f"share of the exact top ten: {overlap(exact, found):.3f}")
@@ -150,26 +153,29 @@ def crowd(bench: Bench) -> None:
 
 
 def many(bench: Bench) -> None:
+    """Run it with few messages and with many, and compare."""
     bench.fill(bench.size, lambda n: f"chat-{n // 100}")
     chats, rng = [f"chat-{n}" for n in range(bench.size // 100)], random.Random(0)
-    with TemporaryDirectory() as scratch, bench.open(cache_mb=64) as large:
-        small = Memory(f"{scratch}/small.db", embedder=bench.embedder, worker=False)
-        small.add_many(bench.copies(1000, lambda n: f"chat-{n // 100}"))
-        small.index()
-        bench.timed(
-            "small SQLite store", lambda q: small.search(q, conversation=rng.choice(chats[:10]))
-        )
-        small.close()
-        bench.timed(
-            "one of ten chats", lambda q: large.search(q, conversation=rng.choice(chats[:10]))
-        )
-        bench.timed(
-            "any chat, mostly cold", lambda q: large.search(q, conversation=rng.choice(chats))
-        )
-        bench.timed("200 chats at once", lambda q: large.search(q, conversations=chats[:200]))
+    with bench.open(cache_mb=64) as memory:
+        cache, ten = memory.recall.cache, rng.sample(chats, 10)
+
+        def among(ids: list[str]) -> Callable[[str], Page]:
+            return lambda question: memory.search(question, conversation=rng.choice(ids))
+
+        def load(ids: list[str]) -> list[int]:
+            return [
+                shelf.key
+                for shelf in cache.view(memory.access.scope(conversations=ids).shelves).shelves
+            ]
+
+        keys = load(ten)
+        memory.encoder.query("load the model")
+        bench.timed("a chat in the cache", among(ten))
+        bench.timed("a chat not in the cache", among(chats), lambda: cache.drop(keys))
+        bench.timed("200 chats at once", lambda q: memory.search(q, conversations=chats[:200]))
         for chat in chats[:2000]:
-            large.recall.cache.view(large.access.scope(conversation=chat).shelves)
-        print(f"cache, capped at 64 MB: {large.recall.cache.nbytes / 1e6:.0f} MB")
+            load([chat])
+        print(f"cache, capped at 64 MB: {cache.nbytes / 1e6:.0f} MB")
 
 
 def main() -> None:
