@@ -65,6 +65,9 @@ def test_the_demo_answers_at_once_and_is_searched_by_keyboard(serve, visit):
 
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox", name="Search")).to_be_focused()
+    page.keyboard.type("quasar\n")
+    expect(page.get_by_text("Nothing matches closely")).to_be_visible()
+    page.keyboard.press("Control+a")
     page.keyboard.type("oven\n")
     cards, bar = page.locator(".results .card"), page.locator(".bars button").first
     expect(cards.first.locator("mark").first).to_have_text("oven", ignore_case=True)
@@ -154,7 +157,7 @@ def test_an_operator_signs_in_imports_and_asks(serve, visit):
     go(page, "Settings")
     with page.expect_download() as download:
         button(page, "Download").click()
-    assert "pier nine" in download.value.path().read_text()
+    assert "Which pier" in download.value.path().read_text()
     button(page, "Sign out").click()
     expect(page.get_by_label("Key")).to_be_visible()
     assert page.evaluate("localStorage.getItem('backscroll.key')") is None

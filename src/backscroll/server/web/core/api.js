@@ -27,7 +27,7 @@ export const remove = (route) => json("DELETE", route, {});
 
 export async function getAll(route, query = {}) {
   const items = [];
-  for (let cursor = "0"; cursor !== null; ) {
+  for (let cursor = "0"; cursor !== null;) {
     const page = await get(route, { ...query, limit: PAGE, cursor });
     items.push(...page.items);
     cursor = page.next;
@@ -65,7 +65,9 @@ export async function upload(route, file, { query, onSent, onEvent }) {
   if (!request.status) unreachable();
   if (request.status >= 400) throw refusal(request.status, request.responseText);
   const isStream = request.getResponseHeader("Content-Type").startsWith("text/event-stream");
-  return isStream ? [...eventParser()(request.responseText)].at(-1)[1] : JSON.parse(request.response);
+  return isStream
+    ? [...eventParser()(request.responseText)].at(-1)[1]
+    : JSON.parse(request.response);
 }
 
 async function json(method, route, options) {

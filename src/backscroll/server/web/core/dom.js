@@ -28,7 +28,11 @@ export function field(label, control, hint) {
 
 /** `choices` are [value, label] pairs. */
 export function select(properties, choices) {
-  return h("select", properties, choices.map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    properties,
+    choices.map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 /** A form that is sent by script. */

@@ -14,6 +14,11 @@ export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n ==
 export const speaker = (message) => message.name || message.sender;
 
 export function shorten(text, length) {
-  const characters = [...text.slice(0, length * 4).replace(/\s+/g, " ").trim()];
+  const characters = [
+    ...text
+      .slice(0, length * 4)
+      .replace(/\s+/g, " ")
+      .trim(),
+  ];
   return characters.slice(0, length).join("") + (characters.length > length ? "…" : "");
 }

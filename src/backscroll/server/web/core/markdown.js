@@ -88,9 +88,22 @@ function list(lines, inner) {
 
 function table(lines, cite) {
   const [head, , ...body] = take(lines, (line) => line.includes("|"));
-  const cells = (line) => line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/);
-  const row = (line, tag) => h("tr", cells(line).map((cell) => h(tag, inline(cell.trim(), cite))));
-  return h("table", { tabIndex: 0 }, row(head, "th"), body.map((line) => row(line, "td")));
+  const cells = (line) =>
+    line
+      .trim()
+      .replace(/^\||\|$/g, "")
+      .split(/(?<!\\)\|/);
+  const row = (line, tag) =>
+    h(
+      "tr",
+      cells(line).map((cell) => h(tag, inline(cell.trim(), cite))),
+    );
+  return h(
+    "table",
+    { tabIndex: 0 },
+    row(head, "th"),
+    body.map((line) => row(line, "td")),
+  );
 }
 
 export function inline(text, cite = () => null) {

@@ -68,7 +68,10 @@ export async function refreshPeople() {
 
 export async function refreshConversations() {
   const [all, unread] = await Promise.all([getAll("conversations"), person() ? get("unread") : {}]);
-  Object.assign(session, { conversations: await titled(all), unread: new Map(Object.entries(unread)) });
+  Object.assign(session, {
+    conversations: await titled(all),
+    unread: new Map(Object.entries(unread)),
+  });
   session.dispatchEvent(new Event("conversations"));
 }
 
@@ -83,6 +86,9 @@ export function nameOf(id) {
 /** Whose store this is, if it is one person's. Otherwise nobody is acted for unasked. */
 async function soleReader() {
   const user = session.people.length === 1 ? session.people[0].id : SELF;
-  const [all, theirs] = await Promise.all([getAll("conversations"), getAll("conversations", { user })]);
+  const [all, theirs] = await Promise.all([
+    getAll("conversations"),
+    getAll("conversations", { user }),
+  ]);
   return all.length === theirs.length ? user : null;
 }

@@ -15,7 +15,9 @@ export function titled(conversations) {
     const question = index < NAMED_BY_QUESTION && (await latestQuestion(conversation));
     return question || `Chat of ${day(conversation.last_at)}`;
   };
-  return Promise.all(conversations.map(async (each, index) => ({ ...each, title: await name(each, index) })));
+  return Promise.all(
+    conversations.map(async (each, index) => ({ ...each, title: await name(each, index) })),
+  );
 }
 
 async function latestQuestion({ id, messages, last_at }) {

@@ -28,7 +28,8 @@ export async function streamReply(thread, question, persona, signal) {
       context = data;
       thread.following(() => fill(thread.pending, writing));
       if (!isShown(thread, question)) thread.add(data.question ?? question.message);
-      if (thread.node.isConnected && hasRecalled(data)) offerPanel(RECALLED, () => recalledPage(data));
+      if (thread.node.isConnected && hasRecalled(data))
+        offerPanel(RECALLED, () => recalledPage(data));
       fill(prose, h("p.thinking", "Writing…"));
     } else if (name === "delta") {
       words += data.text;
@@ -44,7 +45,9 @@ export async function streamReply(thread, question, persona, signal) {
 }
 
 export function isShown(thread, question) {
-  return thread.messages.some((message) => message === question.message || message.id === question.id);
+  return thread.messages.some(
+    (message) => message === question.message || message.id === question.id,
+  );
 }
 
 const hasRecalled = ({ recalled, passages }) => recalled.length + passages.length > 0;
@@ -61,5 +64,12 @@ function request(thread, { id, message }, persona, signal) {
 }
 
 function unstored(text, role, name) {
-  return { text, role, name, sender: person() ?? name, sent_at: new Date().toISOString(), quotes: [] };
+  return {
+    text,
+    role,
+    name,
+    sender: person() ?? name,
+    sent_at: new Date().toISOString(),
+    quotes: [],
+  };
 }

@@ -7,8 +7,17 @@ import { icon, iconButton } from "./icons.js";
 /** `ask(text, persona)` resolves when the reply has ended. Without `attach` there is no clip. */
 export function composer({ placeholder, ask, stop, attach }) {
   const { personas, document_types: types } = session.me;
-  const input = h("textarea", { rows: 1, placeholder, ariaLabel: "Message", dir: "auto", data: { focus: "" } });
-  const persona = select({ ariaLabel: "Persona", hidden: personas.length < 2 }, personas.map((name) => [name, name]));
+  const input = h("textarea", {
+    rows: 1,
+    placeholder,
+    ariaLabel: "Message",
+    dir: "auto",
+    data: { focus: "" },
+  });
+  const persona = select(
+    { ariaLabel: "Persona", hidden: personas.length < 2 },
+    personas.map((name) => [name, name]),
+  );
   const picker = h("input", { type: "file", hidden: true, multiple: true, accept: types.join() });
   const button = h("button.primary.send");
   let isBusy = false;
@@ -47,5 +56,8 @@ export function composer({ placeholder, ask, stop, attach }) {
   };
   setBusy(false);
   const clip = attach && [iconButton("attach", "Attach a document", () => picker.click()), picker];
-  return { node: form(".composer", () => (isBusy ? stop() : send()), clip, input, persona, button), run };
+  return {
+    node: form(".composer", () => (isBusy ? stop() : send()), clip, input, persona, button),
+    run,
+  };
 }

@@ -25,7 +25,11 @@ export function failure(error, retry, label = "Try again") {
 }
 
 export function toast(text, kind = "done") {
-  const note = h(`.toast.${kind}`, icon(kind === "done" ? "check" : "alert"), h("p", withCode(text)));
+  const note = h(
+    `.toast.${kind}`,
+    icon(kind === "done" ? "check" : "alert"),
+    h("p", withCode(text)),
+  );
   document.getElementById("toasts").replaceChildren(note);
   setTimeout(() => note.remove(), TOAST_MS);
 }

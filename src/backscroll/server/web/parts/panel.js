@@ -55,7 +55,9 @@ function draw() {
   Promise.resolve()
     .then(load)
     .catch((error) => failure(error, draw))
-    .then((content) => fill(body, content).querySelector(".found")?.scrollIntoView({ block: "center" }));
+    .then((content) =>
+      fill(body, content).querySelector(".found")?.scrollIntoView({ block: "center" }),
+    );
   return heading;
 }
 

@@ -10,11 +10,15 @@ import { openPanel } from "./panel.js";
 import { openMessage, openPassage } from "./reading.js";
 import { RECALLED, recalledPage } from "./recalled.js";
 
-const RECALLED_AGAIN = "Recall is not stored, so these are the messages that the question finds now.";
+const RECALLED_AGAIN =
+  "Recall is not stored, so these are the messages that the question finds now.";
 
 /** `context` is what the stream said was recalled, which only a reply of this visit has. */
 export function replyNode(reply, context) {
-  const quotes = reply.quotes.map((quote, index) => ({ ...quote, marker: quote.marker ?? `${index + 1}` }));
+  const quotes = reply.quotes.map((quote, index) => ({
+    ...quote,
+    marker: quote.marker ?? `${index + 1}`,
+  }));
   const opening = (quote) => ({ type: "button", onclick: () => openSource(quote, reply, context) });
   const cite = (marker) => {
     const quote = quotes.find((each) => each.marker === marker);
@@ -30,7 +34,8 @@ export function replyNode(reply, context) {
 }
 
 function source(quote) {
-  const place = quote.kind === "message" ? `${titleOf(quote.shelf)} · ${day(quote.sent_at)}` : quote.place;
+  const place =
+    quote.kind === "message" ? `${titleOf(quote.shelf)} · ${day(quote.sent_at)}` : quote.place;
   return [
     h("span.cite", quote.marker),
     h("span.byline", h("bdi", quote.title), h("span", place)),
@@ -44,15 +49,24 @@ function openSource(quote, { conversation, id }, context) {
     passage.document_id === quote.item &&
     passage.section_id === quote.section &&
     passage.span[0] === quote.span[0];
-  const stored = () => get(path`conversations/${conversation}/messages/${id}/passages/${quote.marker}`);
+  const stored = () =>
+    get(path`conversations/${conversation}/messages/${id}/passages/${quote.marker}`);
   return openPassage(quote.title, id ? stored : () => context.passages.find(isCited));
 }
 
 function recallButton(reply, context) {
   const load = async () => {
     if (context) return recalledPage(context);
-    const again = await post("context", { conversation: reply.conversation, message: reply.reply_to });
+    const again = await post("context", {
+      conversation: reply.conversation,
+      message: reply.reply_to,
+    });
     return recalledPage({ recalled: again.recalled, passages: [] }, RECALLED_AGAIN);
   };
-  return h("button.plain.small", { onclick: () => openPanel(RECALLED, load) }, icon("recall"), RECALLED);
+  return h(
+    "button.plain.small",
+    { onclick: () => openPanel(RECALLED, load) },
+    icon("recall"),
+    RECALLED,
+  );
 }

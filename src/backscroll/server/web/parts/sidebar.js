@@ -52,18 +52,25 @@ export function personPicker(label) {
     rewrite(currentRoute().name); // the open conversation may not be theirs
     actAs(event.target.value);
   };
-  return field(label, select({ value: person() ?? "", onchange }, [["", "Operator (sees all)"], ...choices]));
+  return field(
+    label,
+    select({ value: person() ?? "", onchange }, [["", "Operator (sees all)"], ...choices]),
+  );
 }
 
 function draw() {
   if (!session.me) return;
   const { name, params } = currentRoute();
   const unread = [...session.unread.values()].reduce((sum, n) => sum + n, 0);
-  const place = ([view, label]) => link(href(view), view, label, view === name, view === "inbox" && unread);
+  const place = ([view, label]) =>
+    link(href(view), view, label, view === name, view === "inbox" && unread);
   const focused = nav.querySelector("a:focus")?.hash;
   fill(places, PLACES.map(place));
   fill(list, conversationLinks(name === "chat" && params.c));
-  fill(footer, isService() ? personPicker("Viewing as") : h("p.muted", "Signed in as ", h("b", person())));
+  fill(
+    footer,
+    isService() ? personPicker("Viewing as") : h("p.muted", "Signed in as ", h("b", person())),
+  );
   filter.hidden = session.conversations.length < 12 && !filter.value;
   [...nav.querySelectorAll("a")].find((each) => each.hash === focused)?.focus();
 }
@@ -72,7 +79,13 @@ function conversationLinks(open) {
   const wanted = filter.value.trim().toLowerCase();
   const found = session.conversations.filter(({ title }) => title.toLowerCase().includes(wanted));
   const entry = ({ id, title, owner }) =>
-    link(href("chat", { c: id }), owner ? "chat" : "group", title, id === open, session.unread.get(id));
+    link(
+      href("chat", { c: id }),
+      owner ? "chat" : "group",
+      title,
+      id === open,
+      session.unread.get(id),
+    );
   return [
     found.slice(0, LISTED).map(entry),
     found.length > LISTED && h("p.muted", `Filter to reach ${found.length - LISTED} more.`),

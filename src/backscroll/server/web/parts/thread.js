@@ -2,6 +2,7 @@
 
 import { events, get, path, post } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
+import { day } from "../core/format.js";
 import { person, refreshConversations, session } from "../core/session.js";
 import { attempt } from "./feedback.js";
 import { messageNode, transcript } from "./message.js";
@@ -20,7 +21,11 @@ export class Thread {
   #list = h(".messages");
   /** What is not a message yet: the question on its way, the reply being written, an error. */
   pending = h(".pending");
-  node = h(".scroller", { role: "log", ariaLabel: "Messages" }, h(".column", this.#list, this.pending));
+  node = h(
+    ".scroller",
+    { role: "log", ariaLabel: "Messages" },
+    h(".column", this.#list, this.pending),
+  );
 
   /** `id` is null for a chat that is not stored. */
   constructor(id) {
@@ -49,19 +54,25 @@ export class Thread {
     this.node.scrollTop = this.node.scrollHeight;
   }
 
+  /** `context` is what was recalled for a reply. */
   add(message, context) {
-    const index = this.messages.findIndex(({ id }) => id && id === message.id);
-    if (index >= 0 && !context) return;
-    this.messages.splice(index < 0 ? this.messages.length : index, 1, message);
-    this.#nodeOf(message, context);
-    this.following(() => this.#draw());
+    if (message.id && this.#has(message)) return;
+    const node = this.#nodeOf(message, context);
+    const last = this.messages.at(-1);
+    this.messages.push(message);
+    // Appending keeps the focus, and a screen reader from reading everything out again.
+    const isNewDay = !last || day(last.sent_at) !== day(message.sent_at);
+    this.following(() =>
+      this.#list.append(...(isNewDay ? transcript([message], () => node).flat() : [node])),
+    );
   }
 
   /** Makes a change, and stays at the end if the reader was there. */
   following(change) {
     const { scrollHeight, scrollTop, clientHeight } = this.node;
     change();
-    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS) this.node.scrollTop = this.node.scrollHeight;
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS)
+      this.node.scrollTop = this.node.scrollHeight;
   }
 
   async markRead() {
@@ -74,7 +85,7 @@ export class Thread {
   async watch(signal) {
     try {
       for await (const [name] of events("GET", path`conversations/${this.id}/events`, { signal })) {
-        if (name !== "typing") await this.#catchUp();
+        if (name !== "typing") await this.catchUp();
       }
     } catch (error) {
       if (error.status >= 400 && error.status < 429) return;
@@ -82,13 +93,19 @@ export class Thread {
     setTimeout(() => signal.aborted || this.watch(signal), RECONNECT_MS);
   }
 
-  async #catchUp() {
+  async catchUp() {
     if (this.#newer) return;
-    const page = await this.#page({ cursor: this.messages.at(-1)?.id, direction: "newer" });
-    if (this.pending.ariaBusy === "true" || !page.items.length) return; // a reply brings its own
-    this.#newer = this.messages.length ? page.next : null;
-    for (const message of page.items) this.add(message);
+    const { items } = await this.#page();
+    const unseen = items.filter((message) => !this.#has(message));
+    if (this.pending.ariaBusy === "true" || !unseen.length) return; // a reply brings its own
+    const followsOn = unseen.length < PAGE && items.at(-unseen.length) === unseen[0];
+    if (followsOn) for (const message of unseen) this.add(message);
+    else await this.load();
     await (document.hasFocus() ? this.markRead() : refreshConversations());
+  }
+
+  #has({ id }) {
+    return this.messages.some((message) => message.id === id);
   }
 
   #page(query) {

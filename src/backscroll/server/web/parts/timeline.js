@@ -17,20 +17,33 @@ export function timeline(hits, extent, choose) {
   const tallest = Math.max(...[...groups.values()].map((group) => group.length));
   const toggle = (button, group) => {
     const isChosen = button.ariaPressed !== "true";
-    for (const other of bars.querySelectorAll("button")) other.ariaPressed = isChosen && other === button;
+    for (const other of bars.querySelectorAll("button"))
+      other.ariaPressed = isChosen && other === button;
     choose(isChosen ? group : null);
   };
   const bar = (label) => {
     const group = groups.get(label);
     if (!group) return h("span");
     const title = `${label}: ${count(group.length, "match", "matches")}`;
-    const button = h("button", { title, ariaLabel: title, ariaPressed: false, onclick: () => toggle(button, group) });
+    const button = h("button", {
+      title,
+      ariaLabel: title,
+      ariaPressed: false,
+      onclick: () => toggle(button, group),
+    });
     button.style.setProperty("--share", group.length / tallest);
     return button;
   };
   const bars = h(".bars", labels.map(bar));
-  const ticks = new Set([labels[0], labels.length > 4 && labels[labels.length >> 1], labels.at(-1)]);
-  const scale = h(".ticks", [...ticks].map((label) => label && h("span", label)));
+  const ticks = new Set([
+    labels[0],
+    labels.length > 4 && labels[labels.length >> 1],
+    labels.at(-1),
+  ]);
+  const scale = h(
+    ".ticks",
+    [...ticks].map((label) => label && h("span", label)),
+  );
   return h(".timeline", { role: "group", ariaLabel: "Timeline" }, bars, scale);
 }
 
@@ -38,7 +51,9 @@ export function timeline(hits, extent, choose) {
 function axis(dates) {
   const [first, last] = [Math.min(...dates), Math.max(...dates)];
   for (const unit of UNITS) {
-    const labels = Array.from({ length: MOST_BARS }, (_, n) => unit.label(unit.start(new Date(first), n)));
+    const labels = Array.from({ length: MOST_BARS }, (_, n) =>
+      unit.label(unit.start(new Date(first), n)),
+    );
     const end = labels.indexOf(unit.label(last));
     if (end >= 0) return { unit, labels: labels.slice(0, end + 1) };
   }

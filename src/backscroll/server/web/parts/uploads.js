@@ -13,7 +13,10 @@ const STAMPED = /^\W{0,3}\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4}.{1,12}\d[:.]\d\d/;
 
 /** Fires `added` after each file. */
 export const uploads = h("ul.uploads", { ariaLabel: "Uploads" });
-export const importOptions = { timezone: Intl.DateTimeFormat().resolvedOptions().timeZone, date_order: "" };
+export const importOptions = {
+  timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+  date_order: "",
+};
 let queue = Promise.resolve();
 
 export function addFiles(files) {
@@ -53,7 +56,8 @@ function enqueue(file, status, asDocument) {
       fill(
         status,
         failure(error, again(send === sendDocument)),
-        /\.txt$/i.test(file.name) && h("button", { onclick: again(send === sendExport) }, `Read it as ${other}`),
+        /\.(txt|gz)$|^[^.]+$/i.test(file.name) &&
+          h("button", { onclick: again(send === sendExport) }, `Read it as ${other}`),
       );
     }
   });
@@ -72,8 +76,12 @@ async function sendExport(file, meter) {
     report.existing && `${report.existing.toLocaleString()} already here.`,
     report.edited && `${report.edited.toLocaleString()} edited.`,
   ];
-  const skipped = Object.entries(report.skipped).map(([why, n]) => `Skipped ${n.toLocaleString()}: ${why}.`);
-  const notes = [...report.problems, ...skipped, ...report.notes].map((note) => h("p", withCode(note)));
+  const skipped = Object.entries(report.skipped).map(
+    ([why, n]) => `Skipped ${n.toLocaleString()}: ${why}.`,
+  );
+  const notes = [...report.problems, ...skipped, ...report.notes].map((note) =>
+    h("p", withCode(note)),
+  );
   return [done(outcome.filter(Boolean).join(" "), ids.length === 1 && ids[0]), notes];
 }
 
@@ -100,7 +108,9 @@ function done(text, conversation) {
 /** The server would hang up in mid-upload, which a browser reports as a lost connection. */
 function checkSize(file, limit) {
   if (file.size <= limit) return;
-  throw new ApiError({ message: `It is over the limit of ${limit / 1e6} MB: split it into smaller files.` });
+  throw new ApiError({
+    message: `It is over the limit of ${limit / 1e6} MB: split it into smaller files.`,
+  });
 }
 
 session.addEventListener("person", () => uploads.replaceChildren());

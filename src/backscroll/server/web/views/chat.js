@@ -16,7 +16,8 @@ import { Thread } from "../parts/thread.js";
 import { attach, isDocument } from "../parts/uploads.js";
 import { welcome } from "./welcome.js";
 
-const NO_MODEL = "No chat model, so replies are quotes. Set `OPENAI_API_KEY` or `OPENAI_BASE_URL` on the server.";
+const NO_MODEL =
+  "No chat model, so replies are quotes. Set `OPENAI_API_KEY` or `OPENAI_BASE_URL` on the server.";
 
 export async function chatView({ c: id, m: around }, signal) {
   try {
@@ -26,7 +27,15 @@ export async function chatView({ c: id, m: around }, signal) {
   } catch (error) {
     if (error.status !== 404) throw error;
     const start = h("a.button.primary", { href: href("chat") }, "Start a new chat");
-    return h(".page", empty("chat", "This is not here", "It has been forgotten, or it is not yours to read.", start));
+    return h(
+      ".page",
+      empty(
+        "chat",
+        "This is not here",
+        "It has been forgotten, or it is not yours to read.",
+        start,
+      ),
+    );
   }
 }
 
@@ -39,7 +48,7 @@ class Chat {
     this.signal = signal;
     this.thread = new Thread(conversation?.id ?? null);
     this.composer = composer({
-      placeholder: conversation ? "Write a message" : "Ask about anything that was said",
+      placeholder: conversation ? "Write a message" : "Ask anything",
       ask: (text, persona) => this.#ask(newQuestion(text), persona),
       stop: () => this.#replying.abort(),
       attach: person() && ((files) => this.#attach(files)),
@@ -59,9 +68,16 @@ class Chat {
 
   #footer() {
     if (this.conversation && !person()) {
-      return h("p.hint", "The operator reads every conversation. To write here, view as one of its members.");
+      return h(
+        "p.hint",
+        "To write here, view as one of its members. ",
+        h("a", { href: href("chat") }, "Ask a question"),
+      );
     }
-    return [this.composer.node, h("p.hint", session.me.model ? `Replies by ${session.me.model}` : withCode(NO_MODEL))];
+    return [
+      this.composer.node,
+      h("p.hint", session.me.model ? `Replies by ${session.me.model}` : withCode(NO_MODEL)),
+    ];
   }
 
   #drawHeader() {
@@ -73,16 +89,26 @@ class Chat {
     const kind = now.owner ? `Private to ${nameOf(now.owner)}` : "Group";
     return fill(
       this.#header,
-      h("div", h("h1", { dir: "auto" }, now.title ?? "Chat"), h("p", `${kind} · ${count(now.messages, "message")}`)),
-      h("a.button.plain", { href: href("search", { c: now.id }), ariaLabel: "Search this conversation" }, icon("search")),
-      mayForgetConversation(now.id) && iconButton("trash", "Forget this conversation", () => forgetConversation(now.id)),
+      h(
+        "div",
+        h("h1", { dir: "auto" }, now.title ?? "Chat"),
+        h("p", `${kind} · ${count(now.messages, "message")}`),
+      ),
+      h(
+        "a.button.plain",
+        { href: href("search", { c: now.id }), ariaLabel: "Search this conversation" },
+        icon("search"),
+      ),
+      mayForgetConversation(now.id) &&
+        iconButton("trash", "Forget this conversation", () => forgetConversation(now.id)),
     );
   }
 
   /** Leaving the view does not stop a reply, so it is there on coming back. */
   async #ask(question, persona) {
     const { thread } = this;
-    const showQuestion = (...after) => fill(thread.pending, !isShown(thread, question) && messageNode(question.message), after);
+    const showQuestion = (...after) =>
+      fill(thread.pending, !isShown(thread, question) && messageNode(question.message), after);
     this.#replying = new AbortController();
     showQuestion().ariaBusy = "true";
     try {
@@ -90,14 +116,17 @@ class Chat {
       if (person()) await this.#ensureStored();
       await streamReply(thread, question, persona, this.#replying.signal);
     } catch (error) {
-      const cause = error.name === "AbortError" ? new Error("Stopped. The unfinished reply was not kept.") : error;
+      const cause =
+        error.name === "AbortError"
+          ? new Error("Stopped. The unfinished reply was not kept.")
+          : error;
       const retry = () => this.composer.run((name) => this.#ask(question, name));
       thread.following(() => showQuestion(failure(cause, retry)));
       if (!error.status) return;
     } finally {
       thread.pending.ariaBusy = "false";
     }
-    if (thread.id) await attempt(() => thread.markRead())();
+    if (thread.id) await attempt(() => thread.catchUp().then(() => thread.markRead()))();
   }
 
   async #ensureStored() {

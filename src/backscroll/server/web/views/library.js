@@ -3,7 +3,7 @@
 import { get, getAll, path } from "../core/api.js";
 import { field, fill, h, select } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { isService, nameOf, person, session } from "../core/session.js";
+import { isService, nameOf, person } from "../core/session.js";
 import { attempt } from "../parts/feedback.js";
 import { forgetDocument } from "../parts/forgetting.js";
 import { icon, iconButton } from "../parts/icons.js";
@@ -27,7 +27,16 @@ export async function libraryView(_, signal) {
   });
   uploads.addEventListener("added", refresh, { signal });
   if (isService()) attempt(showIndexing)(indexing, signal);
-  return h(".page", h("h1", "Import"), dropZone(), h("p.hint", audience()), options(), uploads, indexing, shelves);
+  return h(
+    ".page",
+    h("h1", "Import"),
+    dropZone(),
+    h("p.hint", audience()),
+    options(),
+    uploads,
+    indexing,
+    shelves,
+  );
 }
 
 function dropZone() {
@@ -40,8 +49,11 @@ function dropZone() {
     ".dropzone",
     icon("library"),
     h("h2", "Drop chat exports and documents here"),
-    h("p", "ChatGPT, Claude, WhatsApp, Telegram, Slack, Discord, CSV or JSON Lines, zipped or not."),
-    h("p", `Documents: ${session.me.document_types.join(" ")}`),
+    h(
+      "p",
+      "ChatGPT, Claude, WhatsApp, Telegram, Slack, Discord, CSV or JSON Lines, zipped or not.",
+    ),
+    h("p", "Documents in PDF, Word, Markdown, HTML or plain text."),
     h("button.primary", { onclick: () => picker.click() }, "Choose files"),
     picker,
   );
@@ -54,7 +66,10 @@ function audience() {
 }
 
 function options() {
-  const bound = (name) => ({ value: importOptions[name], onchange: (event) => (importOptions[name] = event.target.value) });
+  const bound = (name) => ({
+    value: importOptions[name],
+    onchange: (event) => (importOptions[name] = event.target.value),
+  });
   return h(
     "details",
     h("summary", "Dates in exports"),
@@ -71,7 +86,11 @@ async function showIndexing(node, signal) {
     const { backlog, units } = await get("status");
     if (!backlog) break;
     const bar = h("progress", { value: 1 - backlog / units, ariaLabel: "Indexing" });
-    fill(node, `Indexing by meaning, ${backlog.toLocaleString()} to go. Search by words works already.`, bar);
+    fill(
+      node,
+      `Indexing by meaning, ${backlog.toLocaleString()} to go. Search by words works already.`,
+      bar,
+    );
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
   }
   fill(node);
@@ -90,7 +109,8 @@ async function shelf({ id, documents: total }) {
       icon("file"),
       h("bdi", entry.title || entry.id),
       h("span.muted", count(entry.sections, "section")),
-      isService() && iconButton("trash", `Forget ${entry.title || entry.id}`, () => forgetDocument(id, entry)),
+      isService() &&
+        iconButton("trash", `Forget ${entry.title || entry.id}`, () => forgetDocument(id, entry)),
     );
   return [
     h("h2.label", id === "default" ? "Shared documents" : id),

@@ -28,12 +28,21 @@ export async function preferencesForm() {
       fill(problem, failure(error));
     }
   };
-  const enabled = h("input", { type: "checkbox", role: "switch", name: "enabled", checked: saved.enabled });
+  const enabled = h("input", {
+    type: "checkbox",
+    role: "switch",
+    name: "enabled",
+    checked: saved.enabled,
+  });
   const node = form(
     ".stack",
     save,
-    h("label.check", enabled, "Notify me when something needs me"),
-    field("Keywords", input("keywords", saved.keywords.join(", ")), "These notify at once. Separate them with commas."),
+    h("label.check", enabled, "Notify me of what needs me"),
+    field(
+      "Keywords",
+      input("keywords", saved.keywords.join(", ")),
+      "These notify at once. Separate them with commas.",
+    ),
     hours(saved),
     muting(saved),
     tuning(saved),
@@ -52,13 +61,22 @@ function hours(saved) {
   const [from, to] = (saved[kind] ?? "22:00-08:00").split("-");
   const zones = new Set([saved.timezone, "UTC", ...Intl.supportedValuesOf("timeZone")]);
   // A zone that has never mattered is only the server's default.
-  const zone = !kind && saved.timezone === "UTC" ? Intl.DateTimeFormat().resolvedOptions().timeZone : saved.timezone;
+  const zone =
+    !kind && saved.timezone === "UTC"
+      ? Intl.DateTimeFormat().resolvedOptions().timeZone
+      : saved.timezone;
   const span = h(
     ".fields",
     { hidden: !kind },
     field("From", input("from", from, { type: "time" })),
     field("To", input("to", to, { type: "time" })),
-    field("Time zone", select({ name: "timezone", value: zone }, [...zones.add(zone)].map((name) => [name, name]))),
+    field(
+      "Time zone",
+      select(
+        { name: "timezone", value: zone },
+        [...zones.add(zone)].map((name) => [name, name]),
+      ),
+    ),
   );
   const onchange = (event) => (span.hidden = !event.target.value);
   return [field("When", select({ name: "hours", value: kind, onchange }, HOURS)), span];
@@ -66,13 +84,18 @@ function hours(saved) {
 
 function muting({ muted }) {
   const box = ({ id, title }) =>
-    h("label.check", input("muted", id, { type: "checkbox", checked: muted.includes(id) }), h("bdi", title));
+    h(
+      "label.check",
+      input("muted", id, { type: "checkbox", checked: muted.includes(id) }),
+      h("bdi", title),
+    );
   const boxes = session.conversations.map(box);
   return boxes.length > 0 && h("details", h("summary", "Muted conversations"), h(".checks", boxes));
 }
 
 function tuning(saved) {
-  const number = (name, min, step = 1) => input(name, saved[name], { type: "number", min, step, required: true });
+  const number = (name, min, step = 1) =>
+    input(name, saved[name], { type: "number", min, step, required: true });
   return h(
     "details",
     h("summary", "How messages are judged"),
@@ -81,18 +104,28 @@ function tuning(saved) {
       field("After a pause of (seconds)", number("pause_seconds", 0, "any")),
       field("Or after this many messages", number("active_messages", 1)),
       field("Model analyses an hour", number("llm_per_hour", 0)),
-      field("When the model cannot judge", select({ name: "fallback", value: saved.fallback }, FALLBACKS)),
+      field(
+        "When the model cannot judge",
+        select({ name: "fallback", value: saved.fallback }, FALLBACKS),
+      ),
     ),
   );
 }
 
 function read(node, saved) {
   const data = new FormData(node);
-  const span = (kind) => (data.get("hours") === kind ? `${data.get("from")}-${data.get("to")}` : null);
-  const unlisted = saved.muted.filter((id) => !node.querySelector(`[name=muted][value="${CSS.escape(id)}"]`));
+  const span = (kind) =>
+    data.get("hours") === kind ? `${data.get("from")}-${data.get("to")}` : null;
+  const unlisted = saved.muted.filter(
+    (id) => !node.querySelector(`[name=muted][value="${CSS.escape(id)}"]`),
+  );
   return {
     enabled: data.has("enabled"),
-    keywords: data.get("keywords").split(",").map((word) => word.trim()).filter(Boolean),
+    keywords: data
+      .get("keywords")
+      .split(",")
+      .map((word) => word.trim())
+      .filter(Boolean),
     quiet_hours: span("quiet_hours"),
     active_hours: span("active_hours"),
     timezone: data.get("hours") ? data.get("timezone") : saved.timezone,

@@ -21,12 +21,19 @@ export async function settingsView() {
   return h(
     ".page",
     h("h1", "Settings"),
-    section("Notifications", person() ? await preferencesForm() : personPicker("Each person has their own. Set those of")),
+    section(
+      "Notifications",
+      person() ? await preferencesForm() : personPicker("Each person has their own. Set those of"),
+    ),
     section("Data", data()),
     section(
       "This browser",
       field("Appearance", select({ value: theme(), onchange }, THEMES)),
-      action("Sign out", "Removes the key from this browser.", h("button", { onclick: signOut }, "Sign out")),
+      action(
+        "Sign out",
+        "Removes the key from this browser.",
+        h("button", { onclick: signOut }, "Sign out"),
+      ),
     ),
   );
 }
@@ -36,14 +43,21 @@ function data() {
   const who = isService() ? nameOf(id) : "me";
   const download = h("button", { onclick: attempt(saveExport) }, "Download");
   return [
-    action(id ? "Export" : "Export everything", "One file, which Import reads back.", download),
+    action(
+      "Export",
+      `${id ? "Own messages, private chats and preferences" : "Everything"}, as one file.`,
+      download,
+    ),
     id
       ? action(
           "Forget everything",
           "Messages, private conversations, preferences and keys.",
           h("button.danger", { onclick: () => forgetPerson(id) }, `Forget ${who}`),
         )
-      : h("p.muted", "To forget a person, view as them. A message or a conversation is forgotten where it is shown."),
+      : h(
+          "p.muted",
+          "To forget a person, view as them. A message or a conversation is forgotten where it is shown.",
+        ),
   ];
 }
 

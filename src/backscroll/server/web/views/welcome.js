@@ -35,8 +35,13 @@ export function welcome(ask) {
       ".suggestions",
       isSample
         ? SAMPLE_QUESTIONS.map(suggestion)
-        : [messages && shortcut("search", "Search your history"), shortcut("library", "Import chats and documents")],
+        : [
+            messages && shortcut("search", "Search your history"),
+            shortcut("library", "Import chats and documents"),
+          ],
     ),
-    !messages && isService() && h("p.hint", withCode("For a sample to explore, run `backscroll demo`.")),
+    !messages &&
+      isService() &&
+      h("p.hint", withCode("For a sample to explore, run `backscroll demo`.")),
   );
 }
