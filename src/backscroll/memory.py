@@ -22,10 +22,17 @@ from backscroll.conversations import (
 )
 from backscroll.conversations.locking import no_such_conversation
 from backscroll.embedders import Embedder, Encoder, Reranker, load_reranker
-from backscroll.errors import InputError
 from backscroll.indexing import Indexer, IndexReport, Progress, Worker
 from backscroll.insights import Insights
-from backscroll.messages import Hit, Message, checked_ids, checked_text, utc_now, zoned
+from backscroll.messages import (
+    Hit,
+    Message,
+    checked_ids,
+    checked_limit,
+    checked_text,
+    utc_now,
+    zoned,
+)
 from backscroll.recall import Filters, Recall
 from backscroll.settings import Settings, load_settings
 from backscroll.status import Status, read_status
@@ -125,6 +132,10 @@ class Memory:
         """Store all or nothing. With `on_conflict="report"`, used ids are listed in the report."""
         return self._writer.add_many(messages, on_conflict)
 
+    def preview(self, messages: Iterable[Message]) -> AddReport:
+        """What `add_many(on_conflict="report")` would report. Nothing is stored."""
+        return self._writer.preview(messages)
+
     def edit(
         self, id: str, *, conversation: str, text: str, edited_at: datetime | None = None
     ) -> Message:
@@ -160,8 +171,6 @@ class Memory:
         tags such as "phone", "place:Paris" or "sentiment:negative".
         """
         queries = [query] if isinstance(query, str) or not isinstance(query, Sequence) else query
-        if not isinstance(limit, int) or limit < 0:
-            raise InputError("The limit must be a whole number, 0 or more.")
         scope = self.access.scope(
             conversation=conversation, conversations=conversations, user=user, everything=everything
         )
@@ -176,7 +185,7 @@ class Memory:
         return self.recall.search(
             [checked_text(each, "query") for each in queries],
             scope,
-            limit=limit,
+            limit=checked_limit(limit),
             now=zoned(now or utc_now()),
             filters=filters,
             asker=scope.reader,

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, get_args
@@ -145,9 +145,15 @@ def checked_id(value: str, what: str) -> str:
 
 
 def checked_ids(values: Sequence[str], what: str) -> tuple[str, ...]:
-    if isinstance(values, str):
-        raise InputError(f"Give {what} ids as a list, not as one string.")
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"Give {what} ids as a list, not as {type(values).__name__}.")
     return tuple(checked_id(value, what) for value in values)
+
+
+def checked_limit(limit: int) -> int:
+    if not isinstance(limit, int) or limit < 0:
+        raise InputError("The limit must be a whole number, 0 or more.")
+    return min(limit, 2**31)  # the stores' integers overflow, and Python's do not
 
 
 def as_utc(moment: datetime) -> datetime:

@@ -158,3 +158,19 @@ def test_a_closed_memory_says_so(memory):
     memory.close()
     with pytest.raises(StoreError, match="closed"):
         memory.add_many([Message(text="hi", conversation="team", sender="ana")])
+
+
+def test_history_checks_its_limit_and_thread(memory):
+    memory.add_many([message("a")])
+    assert ids(memory.history("team", limit=10**30)) == ["a"]
+    for bad in ({"limit": "3"}, {"thread": "a\0"}, {"thread": "\ud83d"}):
+        with pytest.raises(InputError):
+            memory.history("team", **bad)
+
+
+def test_a_preview_counts_and_stores_nothing(memory):
+    memory.add_many([message("a")])
+    batch = [message("a"), message("a", "other words"), message("b", conversation="new")]
+    preview = memory.preview(batch)
+    assert ids(memory.conversations()) == ["team"]
+    assert preview == memory.add_many(batch, on_conflict="report")

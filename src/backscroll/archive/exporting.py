@@ -28,6 +28,11 @@ class _Selection:
         is_theirs = self.person is not None and sender == self.person
         return self.whole is None or conversation in self.whole or is_theirs
 
+    def pages(self, sql: Sql, shelf: Shelf) -> Iterator[list[Message]]:
+        if self.person is None or self.has(shelf.id):
+            return log.pages(sql, shelf)
+        return log.pages_by(sql, shelf, self.person)
+
 
 def export(
     db: Database,
@@ -68,8 +73,8 @@ def _records(sql: Sql, selection: _Selection, documents: Documents) -> Iterator[
     titles = {id: title for id, title, *_ in census.conversations(sql, selection.shelves)}
     for shelf in selection.shelves:
         yield "conversation", Cover(id=shelf.id, title=titles[shelf.id], owner=shelf.owner)
-        for page in log.pages(sql, shelf):
-            yield from (("message", _fields(m)) for m in page if selection.has(shelf.id, m.sender))
+        for page in selection.pages(sql, shelf):
+            yield from (("message", _fields(message)) for message in page)
     for kind, ledger in LEDGERS.items():
         yield from ((kind, row) for row in ledger.rows(sql, selection.whole, selection.person))
     for filed in _documents(sql, selection, documents):

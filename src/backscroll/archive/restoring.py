@@ -39,7 +39,8 @@ class Restoration:
 
     def run(self, stream: IO[bytes]) -> AddReport:
         for kind, records in groupby(_read(stream), key=itemgetter(0)):
-            while batch := [body for _, body in islice(records, BATCH)]:
+            size = None if kind == "tombstone" else BATCH  # each batch of those scans the store
+            while batch := [body for _, body in islice(records, size)]:
                 self._apply(kind, batch)
         return self._report
 

@@ -55,9 +55,7 @@ class Linker:
 
 def _change_sender(sql: Sql, shelf: Locked, old: str, new: str) -> None:
     shelves.advance(sql, shelf)  # its roster changes, even if they never wrote
-    seqs = log.written_by(sql, shelf, old)
-    for start in range(0, len(seqs), log.PAGE):
-        page = log.by_seq(sql, shelf, seqs[start : start + log.PAGE]).values()
+    for page in log.pages_by(sql, shelf, old):
         log.replace(sql, shelf, analyse(replace(message, sender=new) for message in page))
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from backscroll.access import Access
 from backscroll.conversations.locking import no_such_message
 from backscroll.errors import InputError
-from backscroll.messages import Message, checked_ids, from_micros
+from backscroll.messages import Message, checked_id, checked_ids, checked_limit, from_micros
 from backscroll.store import Database, census, log
 
 
@@ -64,8 +64,8 @@ class Reader:
         after: str | None,
         thread: str | None,
     ) -> list[Message]:
-        if limit is not None and limit < 0:
-            raise InputError("The limit must be 0 or more, or None for all.")
+        limit = None if limit is None else checked_limit(limit)
+        thread = None if thread is None else checked_id(thread, "thread")
         if before is not None and after is not None:
             raise InputError("Give before= or after=, not both.")
         edge = before if after is None else after

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -78,6 +79,10 @@ class _Plan:
             _rewrite(sql, self.shelf, [self.current[id] for id in edited])
 
 
+class _RollbackError(Exception):
+    pass
+
+
 class Writer:
     def __init__(self, db: Database, *, wrote: Callable[[int, int], None]) -> None:
         self._db, self._wrote = db, wrote
@@ -93,6 +98,13 @@ class Writer:
         if on_conflict not in ("raise", "report"):
             raise InputError(f"on_conflict must be 'raise' or 'report', not {on_conflict!r}.")
         return self._write(list(messages), on_conflict)[0]
+
+    def preview(self, messages: Iterable[Message]) -> AddReport:
+        report, batch = AddReport(), list(messages)
+        with suppress(_RollbackError), self._db.write() as sql:
+            _plan(sql, batch, report, restoring=False)
+            raise _RollbackError  # planning creates the conversations that it locks
+        return report
 
     def restore(self, messages: list[Message]) -> AddReport:
         """Messages from an export, which brings its own rosters and its own erasures."""

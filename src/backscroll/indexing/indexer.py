@@ -91,7 +91,8 @@ class Indexer:
                 queue.enqueue(sql, stretches)
 
     def index_large_shelves(self) -> None:
-        self._db.index_vectors(self._model, over_bytes=int(self._settings.cache_mb * 1e6))
+        room = self._settings.cache_mb * 1e6 / 2  # terms and features take the other half
+        self._db.index_vectors(self._model, over_bytes=int(room))
 
     def reanalyse(self, conversation: int) -> None:
         """Derive a conversation's units anew, a page at a time. Vectors are carried over."""

@@ -145,6 +145,12 @@ def pages(sql: Sql, shelf: Shelf | Locked) -> Iterator[list[Message]]:
         yield page
 
 
+def pages_by(sql: Sql, shelf: Shelf | Locked, sender: str) -> Iterator[list[Message]]:
+    seqs = written_by(sql, shelf, sender)
+    for start in range(0, len(seqs), PAGE):
+        yield select(sql, shelf, "AND seq IN :seqs ORDER BY seq", seqs=seqs[start : start + PAGE])
+
+
 def append(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> list[range]:
     """Store new messages with their units, give each its `seq`, and return the units' ids."""
     rows = []
@@ -189,7 +195,7 @@ def unit_spans(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> list[range]:
     return [range(first, last + 1) for first, last in sql.rows(query, shelf=shelf.key, seqs=seqs)]
 
 
-def written_by(sql: Sql, shelf: Locked, sender: str) -> list[int]:
+def written_by(sql: Sql, shelf: Shelf | Locked, sender: str) -> list[int]:
     query = "SELECT seq FROM messages WHERE shelf = :shelf AND sender = :sender ORDER BY seq"
     return sql.column(query, shelf=shelf.key, sender=sender)
 

@@ -90,6 +90,7 @@ class Sqlite(Database):
         self.path = self.path.expanduser().resolve()
         self.name = location
         self._pool = Pool(partial(connect, self.path))
+        self._file: os.stat_result | None = None
         self._writing = threading.Lock()  # hands over at once, where SQLite's own lock polls
         try:
             self._open()
@@ -102,10 +103,10 @@ class Sqlite(Database):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileExistsError):
                 self.path.touch(mode=0o600, exist_ok=False)  # it holds private words
-            self._file = self.path.stat()
         except OSError as error:
             raise StoreError(f"Cannot create {self.name}: {error.strerror}.") from error
         with self.snapshot() as sql:
+            self._file = self.path.stat()  # only now: opening makes a container copy the file
             if not self._pending_migrations(sql):
                 return
         with self.write() as sql:
@@ -124,7 +125,7 @@ class Sqlite(Database):
         super()._check_usable()
         # SQLite would go on acknowledging writes to a file that nobody can open again.
         with suppress(OSError):
-            if os.path.samestat(self._file, self.path.stat()):
+            if self._file is None or os.path.samestat(self._file, self.path.stat()):
                 return
         raise StoreError(f"{self.name} was deleted or replaced while in use: open it again.")
 
