@@ -64,3 +64,18 @@ def test_claude(load, stored):
         ("assistant", "Blue.", 8),
     ]
     assert report.skipped == {"without text": 1, "unreadable": 1}
+
+
+def test_dialogues_go_with_their_erased_owner_and_stay_away(load, sqlite_memory):
+    load([chatgpt("c1")], owner="una")
+    sqlite_memory.forget_user("una")
+    assert sqlite_memory.conversations() == []
+    report = load([chatgpt("c1"), chatgpt("c2")], owner="una")
+    assert (report.added, sqlite_memory.conversations()) == (0, [])
+
+
+def test_a_dialogue_rewritten_from_its_first_question_keeps_its_owner(load, texts):
+    load(chatgpt(), owner="una")
+    load(chatgpt() | {"current_node": "draft"})
+    assert "Grz?" in texts("una")
+    assert texts("chatgpt:user") == []

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from backscroll import Memory
-from backscroll.errors import AccessError, InputError, TooLargeError
+from backscroll.errors import AccessError, ConflictError, InputError, TooLargeError
 from backscroll.importers import ImportOptions, files, import_files, json_cursor, writer
 
 CHAT = "".join(f"25/06/2023, 10:{n:02} - {'NP'[n % 2]}: lantern {n}\n" for n in range(10))
@@ -51,7 +51,7 @@ def test_uploads_of_one_chat_are_each_uploaders_own(load):
 
 def test_an_upload_does_not_go_where_others_read(load, sqlite_memory):
     sqlite_memory.join("import:una:diary", user="eve")
-    with pytest.raises(AccessError):
+    with pytest.raises(ConflictError):
         load([{"conversation": "diary", "sender": "una", "text": "hi"}], private_to="una")
 
 
@@ -119,3 +119,11 @@ def test_the_json_cursor_reads_what_json_reads_however_it_is_chunked(values, chu
 
     cursor = json_cursor.JsonCursor(None, Trickle(json.dumps(values, indent=1)))
     assert list(cursor.records()) == values
+
+
+def test_an_upload_is_exported_and_erased_with_its_uploader(load, sqlite_memory):
+    load("25/06/2023, 10:00 - Noor: the ferry\n25/06/2023, 10:01 - Pim: six\n", private_to="una")
+    sqlite_memory.export(stream := io.BytesIO(), user="una")
+    assert b"the ferry" in stream.getvalue()
+    sqlite_memory.forget_user("una")
+    assert (sqlite_memory.conversations(), sqlite_memory.people()) == ([], [])

@@ -50,6 +50,15 @@ def test_files_as_people_save_them(load, stored, content):
         "25-Mar-2024 14:05",
         "Mon, 25 Mar 2024 10:05:00 EDT",
         "Mon Mar 25 2024 16:05:00 GMT+0200 (Eastern European Standard Time)",
+        "25. März 2024, 14:05 Uhr",
+        "25 de marzo de 2024, 2:05 p. m.",
+        "mar. 25 mars 2024 à 14:05",
+        "25 марта 2024 г., 14:05",
+        "25 mrt 2024 15:05 +01:00",
+        "25 maaliskuuta 2024 klo 14.05",
+        "2024. március 25. 14:05",
+        "2024年3月25日 下午2:05",
+        "25.03.2024 14:05 Uhr",
         "1711375500",
         "1711375500000",
         "20240325140500",
@@ -157,3 +166,10 @@ def test_a_row_without_a_time_stays_in_its_place(load, texts):
     report = load("sender,date,text\na,2024-03-25,one\na,,two\na,2024-03-26,three\n")
     assert texts() == ["one", "two", "three"]
     assert "--map sent_at" in " ".join(report.notes)
+
+
+def test_the_time_is_found_under_an_unknown_heading(load, stored):
+    table = "Autor;Geburtstag;Gesendet;Nachricht\na;01.02.1990;25.03.2024 14:05;hi\n"
+    report = load(table, columns={"text": "Nachricht", "sender": "Autor"})
+    assert stored()[0].sent_at == WHEN
+    assert any("'Gesendet'" in note for note in report.notes)

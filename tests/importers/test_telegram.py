@@ -145,3 +145,18 @@ def test_a_chat_with_a_bot_is_private(load, stored, sqlite_memory):
     assert [(c.id, c.owner) for c in sqlite_memory.conversations()] == [
         ("telegram:1+8", "telegram:1")
     ]
+
+
+def test_an_old_export_is_the_same_messages_in_every_zone(load):
+    rows = [row(n, 1, "hi", second=n * 10_000_000) | {"from_id": 1} for n in range(1, 5)]
+    for old in rows:
+        del old["date_unixtime"]
+    assert load(chat(*rows[1:3]), timezone="Europe/Paris").added == 2
+    assert load(chat(*rows[1:]), timezone="Asia/Kathmandu").added == 1
+    assert load(chat(*rows)).added == 1
+
+
+def test_a_row_that_the_exporter_did_not_support(load, sqlite_memory):
+    report = load(chat({"id": 1, "type": "unsupported"}, row(2, 1, "hi")))
+    assert (report.added, report.problems) == (1, [])
+    assert [person.id for person in sqlite_memory.people()] == ["telegram:1"]

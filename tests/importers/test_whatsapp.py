@@ -42,6 +42,11 @@ def chat(*lines):
         "[R5/06/25 21:05:00] ",
         "[6/25/R5, 21:05:00] ",
         "25/06/2023, 21:05:00: ",
+        "Jun 25, 2023, 9:05 PM - ",
+        "25 de junio de 2023 21:05 - ",
+        "25.06.2023 ÖS 9:05 - ",
+        "25/6/23, रात 9:05 - ",
+        "2023년 6월 25일 밤 9:05 - ",
     ],
 )
 def test_every_locale_gives_the_same_message(load, stored, stamp):
@@ -194,3 +199,53 @@ def test_exports_of_any_lengths_add_up_to_the_chat(tmp_path_factory, rows, lengt
         [conversation] = memory.conversations()
         history = memory.history(conversation.id, limit=None)
     assert sorted((m.sent_at.minute, m.name, m.text) for m in history) == sorted(rows)
+
+
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        "<Ficheiro não revelado>",
+        "<미디어 파일 제외됨>",
+        "Tämä viesti poistettiin",
+        "Usunąłeś tę wiadomość",
+        "आपने यह मैसेज डिलीट कर दिया।",
+        "این پیام حذف شده است",
+        "你删除了这条消息",
+        "Cevapsız sesli arama",
+        "IMG-20230625-WA0007.jpg（文件附件）",
+        "umowa.pdf (załączony plik)",
+    ],
+)
+def test_android_phrases_in_other_languages(load, texts, phrase):
+    load(chat(f"1 Noor: {phrase}", "2 Pim: hei <Tätä viestiä muokattiin>"))
+    assert texts() == ["hei"]
+
+
+def test_a_mark_from_a_keyboard_does_not_make_a_notice(load, texts):
+    stamp = "[25/06/2023, 10:00:00]"
+    load(f"{stamp} Trip: {MARK}Noor created this group\n{stamp} Noor: \u200fנתראה בשש\n")
+    assert texts() == ["נתראה בשש"]
+
+
+@pytest.mark.parametrize("notice", ["Pim left", "Noor eliminó a ~\u202fPim.", "Pim님이 나갔습니다"])
+def test_someone_who_left_cannot_read_until_they_write_again(load, texts, notice):
+    lines = ["1 Noor: hi", "2 Pim: bye", f"3 {notice}", "3 Noor left", "4 Noor: back"]
+    load(chat(*lines[:2]))
+    load(chat(*lines))
+    assert (len(texts("whatsapp:Noor")), texts("whatsapp:Pim")) == (3, [])
+
+
+def test_leaving_on_ios(load, texts):
+    stamp = "[25/06/2023, 10:00:00]"
+    load(f"{stamp} Pim: bye\n{stamp} Pim: {MARK}Pim left\n{stamp} Noor: Noor left\n")
+    assert (len(texts("whatsapp:Noor")), texts("whatsapp:Pim")) == (2, [])
+
+
+def test_a_later_export_finds_the_live_chat_that_it_was_linked_to(load, sqlite_memory):
+    lines = [f"{n} {'Noor' if n % 2 else 'Pim'}: line {n}" for n in range(20)]
+    [imported] = load(chat(*lines[:8])).conversations
+    for n in range(9):
+        sqlite_memory.add(f"live {n}", conversation="family", sender="noor")
+    sqlite_memory.link_conversation(imported, to="family")
+    assert load(chat(*lines[5:])).added == 12
+    assert [each.id for each in sqlite_memory.conversations()] == ["family"]

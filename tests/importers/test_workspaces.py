@@ -108,3 +108,31 @@ def test_namesakes_in_two_apps_are_two_people(load, stored):
     load(discord({"id": "10"}, {"id": "1", "content": "hi"}))
     load("25/06/2023, 10:00 - Jon: hello\n")
     assert [(m.name, m.sender) for m in stored()] == [("Jon", "discord:5"), ("Jon", "whatsapp:Jon")]
+
+
+def test_a_later_export_closes_a_private_channel_to_those_who_left(load, texts):
+    earlier = {"groups.json": [{"id": "G1", "name": "board", "members": ["U1", "U2", "U3"]}]}
+    load(SLACK | earlier, "earlier.zip")
+    assert "salaries" in texts("slack:U3")
+    load(SLACK | {"board/2023-11-15.json": [said(90_000, "U1", "layoffs")]}, "later.zip")
+    assert [len({"salaries", "layoffs"} & set(texts(f"slack:U{n}"))) for n in "123"] == [2, 0, 0]
+
+
+def test_an_old_export_dismisses_nobody_who_has_come_back(load, texts, sqlite_memory):
+    load(SLACK, "slack.zip")
+    sqlite_memory.join("slack:G1", user="slack:U2")
+    sqlite_memory.add("I am back", conversation="slack:G1", sender="slack:U2")
+    load(SLACK, "slack.zip")
+    assert "salaries" in texts("slack:U2")
+
+
+def test_someone_removed_from_a_discord_group_cannot_read_it(load, texts):
+    other = {"author": {"id": "6", "name": "kai"}}
+    rows = [
+        {"id": "1", "content": "hi"} | other,
+        {"id": "2", "type": "RecipientRemove", "mentions": [{"id": "6"}]},
+        {"id": "3", "type": "RecipientAdd", "mentions": [{"id": "7"}]},
+        {"id": "4", "content": "at last"},
+    ]
+    load(discord({"id": "10", "type": "DirectGroupTextChat"}, *rows))
+    assert [len(texts(f"discord:{id}")) for id in "567"] == [2, 0, 2]

@@ -130,4 +130,5 @@ def _format_by_row(row: object, *, has_guild: bool) -> Format | None:
     if has_guild or {"author", "timestamp", "isPinned"} <= keys:
         return DISCORD
     is_telegram = "type" in keys and keys & {"date", "date_unixtime"} and keys & _TELEGRAM_AUTHORS
-    return TELEGRAM if row is None or is_telegram else None
+    is_unsupported = isinstance(row, dict) and row.get("type") == "unsupported"  # has no date
+    return TELEGRAM if row is None or is_telegram or is_unsupported else None

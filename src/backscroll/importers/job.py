@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from backscroll.importers.options import ImportOptions
 from backscroll.memory import Memory
 from backscroll.messages import Message
+from backscroll.store import aliases
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Job:
     """Formats see ids without the namespace of an untrusted upload, and nothing outside it."""
 
@@ -17,7 +19,7 @@ class Job:
 
     def conversations(self, prefix: str) -> list[str]:
         namespace = self.options.namespace
-        ids = (conversation.id for conversation in self.memory.conversations())
+        ids = [*(shelf.id for shelf in self.memory.access.everything().shelves), *self._linked]
         return [id.removeprefix(namespace) for id in ids if id.startswith(namespace + prefix)]
 
     def stored(self, conversation: str, ids: Sequence[str]) -> dict[str, Message]:
@@ -25,3 +27,17 @@ class Job:
 
     def latest(self, conversation: str, limit: int) -> list[Message]:
         return self.memory.history(self.options.namespace + conversation, limit=limit)
+
+    def owner(self, conversation: str) -> str | None:
+        shelf = self.memory.access.shelf(self.options.namespace + conversation)
+        return shelf.owner if shelf else None
+
+    def members(self, conversation: str) -> list[str]:
+        return [member.id for member in self.memory.members(self.options.namespace + conversation)]
+
+    @cached_property
+    def _linked(self) -> list[str]:
+        """The ids that conversations had before they were joined to others."""
+        shelves = self.memory.access.everything().shelves
+        with self.memory.db.read() as sql:
+            return [id for s in shelves for id in aliases.pointing_at(sql, "conversation", s.id)]

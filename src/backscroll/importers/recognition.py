@@ -61,8 +61,11 @@ def _overlapping(
         shared = sum(stored.sent_at >= head[0].sent_at for stored in ending) or len(ending)
         if _is_same_chat(pairs, len(ending), shared, witnesses):
             return Recognised(id, _former_names(pairs))
-        for sample in (head, tail):
-            if _is_same_chat(_stored_twins(sample, id, job), len(sample), len(sample), witnesses):
+        for sample in (head, list(reversed(tail))):
+            pairs = _stored_twins(sample, id, job)
+            # Live messages may follow the stored part, so the twins show how far it reaches.
+            shared = sample.index(pairs[-1][0]) + 1 if pairs and witnesses > 1 else len(sample)
+            if _is_same_chat(pairs, len(sample), shared, witnesses):
                 return Recognised(id)
     return None
 

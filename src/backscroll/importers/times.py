@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 
 from backscroll.errors import InputError
 from backscroll.importers.dates import DATE, DateOrder
 from backscroll.importers.items import Note
+from backscroll.importers.months import with_month_in_numbers
 from backscroll.importers.options import ImportOptions
+from backscroll.importers.stamps import parse_stamp
 
 _NUMERIC_DATE = re.compile(rf"(?<![\d:.]){DATE}(?![\d:])")
+_DATE_AND_TIME = re.compile(rf"{DATE}\D{{1,12}}\d\d?[:.]\d\d")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _DOTTED_TIME = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?(?= |$)")
 _UTC_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)| \([A-Za-z ]+\)$")
+_YEAR_MARK = re.compile(r" ?(?:г|р|r)\.")
 _LONGEST_TIME = 200
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099, counted from the last days of 1899
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
@@ -75,6 +79,15 @@ class Times:
         return order
 
     def _from_words(self, text: str) -> datetime:
+        try:
+            return self._from_english(text)
+        except ValueError:
+            text = _NUMERIC_DATE.sub(self._iso_date, with_month_in_numbers(text), count=1)
+        if (stamp := parse_stamp(text)) and not stamp.unknown:
+            return datetime.combine(date.fromisoformat(stamp.date), stamp.time())
+        return self._from_english(_YEAR_MARK.sub("", text))
+
+    def _from_english(self, text: str) -> datetime:
         from dateutil import parser
 
         # dateutil reads GMT+2 the POSIX way, as two hours behind, and 14.30 as a fraction.
@@ -96,6 +109,10 @@ class Times:
                 InputError(f"The time zone {name!r} is ambiguous: name it with --timezone.")
             )
         return None
+
+
+def has_date_and_time(text: str) -> bool:
+    return bool(_DATE_AND_TIME.match(with_month_in_numbers(text[:_LONGEST_TIME])))
 
 
 def _from_iso(text: str) -> datetime | None:

@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from functools import partial
 
 from backscroll.conversations import AddReport
-from backscroll.errors import AccessError
 from backscroll.importers.items import Chat, Item, Note, Skip
 from backscroll.importers.job import Job
 from backscroll.importers.report import PREVIEWED, ImportReport
+from backscroll.importers.rosters import Rosters
 from backscroll.importers.slots import Slotted, settle
 from backscroll.messages import Message
 
@@ -22,7 +21,7 @@ class Writer:
     def __init__(self, job: Job, report: ImportReport, on_batch: Callable[[], None]) -> None:
         self._memory, self._options = job.memory, job.options
         self._report, self._on_batch = report, on_batch
-        self._announced: dict[str, Chat] = {}  # a chat is created only once it has a message
+        self._rosters = Rosters(job)
         self._moved: dict[tuple[str, str], str] = {}
         self._rehearsed: set[int] = set()
         self._batch: list[Message] = []
@@ -35,7 +34,7 @@ class Writer:
             if isinstance(item, Message):
                 self._take(item)
             elif isinstance(item, Chat):
-                self._announced[item.id] = item
+                self._rosters.announce(item)
             elif isinstance(item, Note):
                 self._report.note(item)
             else:
@@ -48,10 +47,12 @@ class Writer:
             self._settle_ids(batch)
             self.sample += [message.text[:_SAMPLED_CHARACTERS] for message in batch[:200]]
             del self.sample[BATCH_MESSAGES:]
+            for id in dict.fromkeys(message.conversation for message in batch):
+                self._report.conversations.setdefault(id, self._rosters.title(id))
             if self._options.dry_run:
                 self._rehearse(batch)
             else:
-                self.count(self._memory.add_many(batch, on_conflict="report"))
+                self._store(batch)
         self._on_batch()
 
     def count(self, outcome: AddReport) -> None:
@@ -70,8 +71,6 @@ class Writer:
         )
         if is_full or self._characters >= BATCH_CHARACTERS:
             self.flush()
-        if chat := self._announced.pop(message.conversation, None):
-            self._open(chat)
         message.imported = True
         if self._options.private_to:
             message.conversation = self._options.namespace + message.conversation
@@ -84,29 +83,13 @@ class Writer:
         """An upload may not put words in the mouth of anyone but the uploader."""
         return person if person == self._options.private_to else self._options.namespace + person
 
-    def _open(self, chat: Chat) -> None:
-        options = self._options
-        id = options.namespace + chat.id
-        self._report.conversations.setdefault(id, chat.title)
-        if options.private_to:
-            self._refuse_outsiders(id, options.private_to)
-            chat = Chat(id=id, title=chat.title, members=[options.private_to])
-        elif options.owner and chat.open_to_owner:
-            chat = replace(chat, members=[*chat.members, options.owner])
-        if not options.dry_run and (chat.title or chat.members or chat.former):
-            # The first title stays, since some are only the name of the file.
-            title = None if self._memory.history(id, limit=1) else chat.title
-            users, former = list(chat.members), list(chat.former)
-            self._memory.admit(id, users=users, former=former, owner=chat.owner, title=title)
-
-    def _refuse_outsiders(self, conversation: str, uploader: str) -> None:
-        """Someone who guessed the id could have opened the conversation first."""
-        readers = {member.id for member in self._memory.members(conversation)}
-        readers.discard(self._memory.access.person(uploader))
-        if not all(reader.startswith(self._options.namespace) for reader in readers):
-            raise AccessError(
-                f"Other people can read {conversation!r}: have them removed, then import again."
-            )
+    def _store(self, batch: list[Message]) -> None:
+        groups = _by_conversation(batch)
+        for conversation, messages in groups:
+            self._rosters.prepare(conversation, messages)
+        self.count(outcome := self._memory.add_many(batch, on_conflict="report"))
+        for conversation, _ in () if outcome.erased else groups:
+            self._rosters.opened(conversation)
 
     def _settle_ids(self, batch: list[Message]) -> None:
         for conversation, messages in _by_conversation(m for m in batch if isinstance(m, Slotted)):

@@ -22,7 +22,7 @@ def read(file: File, job: Job) -> Iterator[Item]:
 
 
 def _dialogue(record: Json) -> Dialogue:
-    nodes = record["mapping"]
+    nodes = record["mapping"] or {}
     shown = _branch(nodes, record.get("current_node"))
     turns = [_turn(id, nodes[id]["message"]) for id in shown if nodes[id].get("message")]
     turns += [_ABANDONED for id in nodes.keys() - shown if nodes[id].get("message")]
@@ -32,7 +32,7 @@ def _dialogue(record: Json) -> Dialogue:
 
 def _branch(nodes: Json, current: str | None) -> list[str]:
     """The path from the root to the node that was on screen, or else to the newest leaf."""
-    if current not in nodes:
+    if nodes and current not in nodes:
         leaves = [id for id in reversed(nodes) if not nodes[id].get("children")]
         current = max(
             leaves, key=lambda id: (nodes[id].get("message") or {}).get("create_time") or 0

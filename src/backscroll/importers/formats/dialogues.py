@@ -50,6 +50,7 @@ def _items(
     # The person keeps the id she was first imported under, whatever --as says this time.
     stored = job.stored(conversation, [f"{app}:{turn.id}" for turn in turns if turn.is_human])
     known = next((m.sender.removeprefix(job.options.namespace) for m in stored.values()), None)
+    known = known or job.options.private_to or job.owner(conversation)
     person = known or job.options.owner or f"{app}:{dialogue.account or 'user'}"
 
     def message(turn: Turn) -> Item:
@@ -65,7 +66,7 @@ def _items(
             sent_at=turn.sent_at,
         )
 
-    yield Chat(id=conversation, title=dialogue.title or None)
+    yield Chat(id=conversation, title=dialogue.title or None, owner=person)
     yield from (row for row in rows if isinstance(row, Skip))
     yield from (guarded(place, message, turn) for turn in _in_order(turns, dialogue.started_at))
 

@@ -1,28 +1,54 @@
 """DiscordChatExporter's JSON: one channel or thread a file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 
 from backscroll.importers.files import File
 from backscroll.importers.items import SERVICE, WORDLESS, Chat, Item, Json, guarded
 from backscroll.importers.job import Job
-from backscroll.importers.json_cursor import open_json
+from backscroll.importers.json_cursor import JsonCursor, open_json
 from backscroll.messages import Message
 
 _SPOKEN = {"Default", "Reply", "0", "19"}  # old exporters write the numbers
 _PUBLIC_THREADS = {"GuildPublicThread", "GuildNewsThread"}
+_INVITED_ONLY = {"DirectGroupTextChat", "GuildPrivateThread"}
+_ROSTER_CHANGES = {"RecipientAdd": True, "1": True, "RecipientRemove": False, "2": False}
 
 
 def read(file: File, job: Job) -> Iterator[Item]:
-    chat, thread = _chat(_header(file))
+    header = _header(file)
+    chat, thread = _chat(header)
+    if header["channel"].get("type") in _INVITED_ONLY:
+        chat = _with_roster(chat, file)
     yield chat
     with open_json(file) as cursor:
-        for key in cursor.fields():
-            if key == "messages":
-                for row in cursor.values():
-                    yield guarded(cursor.place, _message, row, chat.id, thread)
-            else:
-                cursor.value()
+        for row in _rows(cursor):
+            yield guarded(cursor.place, _message, row, chat.id, thread)
+
+
+def _rows(cursor: JsonCursor) -> Iterator[Json]:
+    for key in cursor.fields():
+        if key == "messages":
+            yield from cursor.values()
+        else:
+            cursor.value()
+
+
+def _with_roster(chat: Chat, file: File) -> Chat:
+    present: dict[str, bool] = {}
+
+    def observe(row: Json) -> None:
+        present[_id(row["author"]["id"])] = True
+        if (is_added := _ROSTER_CHANGES.get(str(row.get("type")))) is not None:
+            for person in row.get("mentions") or [row["author"]]:
+                present[_id(person["id"])] = is_added
+
+    with open_json(file) as cursor:
+        for row in _rows(cursor):
+            guarded(str, observe, row)  # the second pass reports damaged rows
+    members = {person for person, is_present in present.items() if is_present}
+    return replace(chat, members=members, former=present.keys() - members)
 
 
 def _header(file: File) -> Json:

@@ -44,6 +44,7 @@ class Workspace:
         for id, person in self._people.items():
             for name in _names(person):
                 self._called[name] = None if name in self._called else id
+        self._seen: dict[str, set[str]] = defaultdict(set)  # the people of private channels
         self._channels: dict[str, Json] = {}
         for name in _CHANNEL_LISTS:
             for channel in _load(lists.get(name)):
@@ -55,7 +56,7 @@ class Workspace:
         if not _DAY.fullmatch(file.path.name):
             return
         owner = job.options.owner
-        me = self._called.get(owner or "")
+        me = self._called.get((owner or "").casefold())
         if owner and not me:
             yield Note(
                 f"{owner!r} is not the name of one person in Slack, so it reads public channels "
@@ -64,7 +65,7 @@ class Workspace:
         channel = self._channel(unicodedata.normalize("NFC", file.path.parent.name))
         with open_json(file) as cursor:
             day = [guarded(cursor.place, self._message, row, channel) for row in cursor.records()]
-        yield self._chat(channel, day, me)
+        yield self._chat(channel, day, me, job)
         yield from day
 
     def _channel(self, folder: str) -> Json:
@@ -73,16 +74,19 @@ class Workspace:
         unlisted = {"id": digest(f"{team} {folder}"), "name": folder, "is_private": True}
         return self._folders.get(folder, unlisted)
 
-    def _chat(self, channel: Json, day: list[Item], me: str | None) -> Chat:
+    def _chat(self, channel: Json, day: list[Item], me: str | None, job: Job) -> Chat:
         listed = channel.get("members") or ()
         members = {_id(person) for person in listed}
-        senders = {item.sender for item in day if isinstance(item, Message)}
+        seen = self._seen[channel["id"]]
+        if channel["is_private"] and members:
+            seen.update(item.sender for item in day if isinstance(item, Message))
+            seen.update(id for id in job.members(_id(channel["id"])) if id.startswith(_id("")))
         is_named = channel.get("name") and not channel["name"].startswith("mpdm-")
         return Chat(
             id=_id(channel["id"]),
             title=f"#{channel['name']}" if is_named else ", ".join(map(self._name, listed)),
             members=members,
-            former=senders - members if channel["is_private"] and members else (),
+            former=seen - members,
             open_to_owner=not channel["is_private"] or me in listed,
         )
 
@@ -158,7 +162,8 @@ def _name_in_row(row: Json) -> str | None:
 def _names(person: Json) -> set[str]:
     profile = person.get("profile") or {}
     names = [person["id"], _id(person["id"]), person.get("name"), person.get("real_name")]
-    return set(filter(None, [*names, profile.get("display_name"), profile.get("email")]))
+    names += [profile.get(key) for key in ("real_name", "display_name", "email")]
+    return {name.casefold() for name in names if name}
 
 
 def _load(file: File | None) -> list[Json]:

@@ -14,12 +14,12 @@ from backscroll.importers.items import WORDLESS, Chat, Item, Json, Note, Skip, g
 from backscroll.importers.job import Job
 from backscroll.importers.recognition import UNNAMED, recognise
 from backscroll.importers.slots import Ordinals, Slotted
-from backscroll.importers.times import AmbiguousTimesError, Times
+from backscroll.importers.times import AmbiguousTimesError, Times, has_date_and_time
 from backscroll.messages import ROLES, Message, Role, utc_now
 
 Rows = Callable[[], Iterator[tuple[int, Json | Skip]]]  # each row with its line
 
-_ROLES = {role: role for role in ROLES} | {"bot": "assistant", "ai": "assistant"}
+_ROLES = {role: role for role in ROLES} | dict.fromkeys(("bot", "ai", "gpt", "model"), "assistant")
 _NULLS = ("", "NULL", "null", "\\N", None)
 _UNTIMED = Note(
     "Rows without a time got that of the row above, or else the present. "
@@ -41,8 +41,9 @@ def read_table(file: File, rows: Rows, job: Job) -> Iterator[Item]:
 class _Table:
     def __init__(self, file: File, rows: Rows, job: Job) -> None:
         self._file, self._rows, self._job = file, rows, job
-        self._columns = lru_cache(256)(partial(match_columns, chosen=job.options.columns))
         self.times = Times(job.options, self._every_time)
+        self._matched = lru_cache(256)(partial(match_columns, chosen=job.options.columns))
+        self._time_column = self._unnamed_time_column()
         self.recognised: str | None = None
         self._latest = utc_now()
 
@@ -67,6 +68,24 @@ class _Table:
             read = partial(_Table(self._file, self._rows, self._job).read, lambda: UNNAMED)
             self.recognised = recognise("table", read, self._job).conversation
         return self.recognised
+
+    def _unnamed_time_column(self) -> str | None:
+        """Under a heading that we do not know, such as `Datum`, the values give it away."""
+        row = next((row for _, row in self._rows() if not isinstance(row, Skip)), {})
+        if "sent_at" in (columns := self._matched(tuple(row))):
+            return None
+        for heading, value in row.items():
+            if heading not in columns.values() and has_date_and_time(str(value)):
+                said = f"Took the column {heading!r} for the time of sending"
+                self.times.notes.add(Note(f"{said}. --map sent_at=COLUMN overrides this."))
+                return heading
+        return None
+
+    def _columns(self, headings: tuple[str, ...]) -> dict[str, str]:
+        columns = self._matched(headings)
+        if self._time_column and self._time_column in headings:
+            return {"sent_at": self._time_column} | columns
+        return columns
 
     def _message(self, row: Json, default_conversation: Callable[[], str], ids: Ordinals) -> Item:
         columns = self._columns(tuple(row))

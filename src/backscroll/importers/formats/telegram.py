@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
 from functools import partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from backscroll.importers import telegram_ids as ids
 from backscroll.importers.files import File
@@ -17,6 +18,8 @@ from backscroll.importers.slots import Ordinals, Slotted
 from backscroll.importers.times import UTC_ASSUMED
 
 _KEPT = ("forwarded_from", "file_name", "media_type")
+_ZONE = "telegram_zone"  # the metadata key for the zone in which a local time became an id
+_ZONE_DIFFERENCES = range(-26 * 3600, 26 * 3600 + 1, 900)
 
 
 def read(file: File, job: Job) -> Iterator[Item]:
@@ -28,7 +31,7 @@ def read(file: File, job: Job) -> Iterator[Item]:
             if first and "date_unixtime" not in first and not job.options.timezone:
                 yield UTC_ASSUMED
             yield (chat := outline.chat(account) or _unnumbered(file, index, outline, job))
-            reader = _Reader(chat, job.options.zone, _has_local_ids(chat, first, job))
+            reader = _Reader(chat, job.options.zone, _zone_of_ids(chat, first, job))
             for row in rows:
                 yield guarded(cursor.place, reader.message, row)
 
@@ -50,7 +53,7 @@ def _unnumbered(file: File, index: int, outline: Outline, job: Job) -> Chat:
 
 
 def _read_one(file: File, wanted: int, job: Job) -> Iterator[Item]:
-    reader = _Reader(Chat(id=UNNAMED), job.options.zone, has_local_ids=False)
+    reader = _Reader(Chat(id=UNNAMED), job.options.zone, None)
     with open_json(file) as cursor:
         for index, (_, rows) in enumerate(walk(cursor, {})):
             for row in rows:
@@ -58,29 +61,34 @@ def _read_one(file: File, wanted: int, job: Job) -> Iterator[Item]:
                     yield guarded(cursor.place, reader.message, row)
 
 
-def _has_local_ids(chat: Chat, first: Json, job: Job) -> bool:
-    """Whether an old export of this chat went in without its zone. Its ids are then kept up."""
-    local, true = (
-        guarded(str, _Reader(chat, job.options.zone, has_local_ids).message, first)
-        for has_local_ids in (True, False)
-    )
-    if not (isinstance(local, Slotted) and isinstance(true, Slotted)) or local.id == true.id:
-        return False
-    stored = job.stored(chat.id, [local.id, true.id])
-    return true.id not in stored and local.id in stored and stored[local.id].text == local.text
+def _zone_of_ids(chat: Chat, first: Json, job: Job) -> tzinfo | None:
+    """An old export's ids depend on the zone it was first read in, which later imports keep to."""
+    true = guarded(str, _Reader(chat, job.options.zone, None).message, first)
+    if not isinstance(true, Slotted) or not (latest := job.latest(chat.id, 1)):
+        return None
+    second = int(true.sent_at.timestamp())
+    nearby = [ids.message_id(second + shift, author(first), 0) for shift in _ZONE_DIFFERENCES]
+    stored = job.stored(chat.id, nearby)
+    names = (m.metadata[_ZONE] for m in (*stored.values(), *latest) if _ZONE in m.metadata)
+    if not (name := next(names, None)):
+        return None
+    zone = ZoneInfo(name)
+    local = guarded(str, _Reader(chat, job.options.zone, zone).message, first)
+    has_moved = true.id in stored and getattr(local, "id", None) not in stored
+    return None if has_moved else zone  # a computer that has moved writes other local times
 
 
 class _Reader:
     """Turns the rows of one chat into messages."""
 
-    def __init__(self, chat: Chat, zone: tzinfo, has_local_ids: bool) -> None:
-        self._chat, self._zone, self._has_local_ids = chat, zone, has_local_ids
+    def __init__(self, chat: Chat, zone: tzinfo, zone_of_ids: tzinfo | None) -> None:
+        self._chat, self._zone, self._zone_of_ids = chat, zone, zone_of_ids
         self._ordinals = Ordinals()
         self._earlier = _Earlier()
 
     def message(self, row: Json) -> Item:
         number = int(row.get("id") or 0)
-        if row.get("type") == "service":
+        if row.get("type") in ("service", "unsupported"):
             if row.get("action") == "topic_created":
                 self._earlier.add(number, "", ids.topic_id(number))
             return SERVICE
@@ -93,9 +101,12 @@ class _Reader:
                 self._earlier.add(number, "", thread)
             return WORDLESS
         sender, sent_at = author(row), self._time(row, "date")
-        second = int((self._local(row) if self._has_local_ids else sent_at).timestamp())
+        zone = self._zone_of_ids or (None if "date_unixtime" in row else self._zone)
+        second = int((_local(row["date"], zone) if zone else sent_at).timestamp())
         id = ids.message_id(second, sender, self._ordinals.take((second, sender)))
         metadata = {key: row[key] for key in _KEPT if row.get(key)}
+        if zone:
+            metadata[_ZONE] = str(zone)
         if number:
             self._earlier.add(number, id, thread)
             metadata[ids.NUMBER] = number
@@ -118,11 +129,12 @@ class _Reader:
     def _time(self, row: Json, key: str) -> datetime:
         if seconds := row.get(f"{key}_unixtime"):
             return datetime.fromtimestamp(int(seconds), UTC)
-        moment = datetime.fromisoformat(row[key])
-        return moment if moment.tzinfo else moment.replace(tzinfo=self._zone)
+        return _local(row[key], self._zone)
 
-    def _local(self, row: Json) -> datetime:
-        return datetime.fromisoformat(row["date"]).replace(tzinfo=UTC)
+
+def _local(text: str, zone: tzinfo) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
 class _Earlier:

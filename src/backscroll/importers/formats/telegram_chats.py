@@ -56,7 +56,7 @@ class Outline:
     _called: dict[str, set[int | str]] = field(default_factory=dict)
 
     def observe(self, row: Json) -> None:
-        if row.get("type") != "service":
+        if row.get("type") not in ("service", "unsupported"):
             self._meet(author(row), row.get("from"))
             if self.first_with_words is None and row.get("text"):
                 self.first_with_words = row

@@ -9,13 +9,22 @@ from typing import NamedTuple
 from backscroll.errors import InputError
 from backscroll.importers.dates import DateOrder
 from backscroll.importers.files import File
-from backscroll.importers.formats.whatsapp_stamps import INVISIBLE, STYLES, Stamp, parse_stamp
-from backscroll.importers.formats.whatsapp_words import MARKS, spoken_words
+from backscroll.importers.formats.whatsapp_words import MARKS, spoken_words, who_left
 from backscroll.importers.items import SERVICE, Chat, Item, Skip, guarded
 from backscroll.importers.job import Job
 from backscroll.importers.recognition import UNNAMED, recognise
 from backscroll.importers.slots import Ordinals, Slotted
+from backscroll.importers.stamps import INVISIBLE, Stamp, parse_stamp
 from backscroll.importers.times import UTC_ASSUMED
+
+_GAP = f"[{INVISIBLE} ]*"
+_START = r"[^\d\[\]:]{0,10}\d"
+# iOS brackets the stamp. Android follows it with a dash, and early iOS with a colon.
+STYLES = (
+    re.compile(rf"{_GAP}\[({_GAP}{_START}[^\]]{{8,60}})\]:? ?"),
+    re.compile(rf"{_GAP}({_START}.{{8,60}}?)\s[-–](?: |$)"),
+    re.compile(rf"{_GAP}({_START}.{{8,60}}?): "),
+)
 
 _LINES_BEFORE_THE_FIRST = 5
 _AUTHOR = re.compile(r"(.{1,100}?)(?::\s|：|:$)")
@@ -28,7 +37,7 @@ class Entry(NamedTuple):
     line: int
     stamp: Stamp
     name: str | None
-    has_attachment: bool  # iOS opens such a line with a mark
+    mark: str  # with which iOS opens the line of an attachment
     body: list[str]
 
 
@@ -51,7 +60,8 @@ def read(file: File, job: Job) -> Iterator[Item]:
     conversation, former_names = recognise("whatsapp", partial(log.read, UNNAMED, {}), job)
     named = file.path.parent if file.path.stem == "_chat" else file.path
     title = _FILE_NAME_PREFIX.sub("", named.name.removesuffix(".txt").removesuffix(".zip"))
-    yield Chat(id=conversation, title=title or None)
+    former = [_person(former_names.get(name, name)) for name in log.leavers]
+    yield Chat(id=conversation, title=title or None, former=former)
     yield from log.read(conversation, former_names)
 
 
@@ -59,7 +69,8 @@ class _Log:
     def __init__(self, file: File, job: Job) -> None:
         self._file, self._zone = file, job.options.zone
         self._style = style_of(file.head()) or STYLES[0]
-        self._trust_marks = self._style is not STYLES[1]
+        self._marks: tuple[str, ...] = ()  # with which the phone opens its own words
+        self.leavers: set[str] = set()  # wrote, left, and did not write again
         self.dates = DateOrder(self._survey(), job.options.date_order, is_chat_log=True)
 
     def read(self, conversation: str, former_names: Mapping[str, str]) -> Iterator[Item]:
@@ -74,8 +85,8 @@ class _Log:
             return SERVICE
         words = spoken_words(
             "\n".join(map(str.rstrip, entry.body)),
-            trust_marks=self._trust_marks,
-            has_attachment=entry.has_attachment,
+            marks=self._marks,
+            has_attachment=bool(entry.mark),
         )
         if isinstance(words, Skip):
             return words
@@ -83,7 +94,7 @@ class _Log:
         return Slotted(
             text=words.text,
             conversation=conversation,
-            sender=f"whatsapp:{name}",
+            sender=_person(name),
             # To the minute: Android has no seconds, and those of iOS vary between exports.
             id=ids.id("whatsapp", f"{sent_at:%Y%m%d%H%M}", name),
             name=name,
@@ -92,10 +103,22 @@ class _Log:
         )
 
     def _survey(self) -> Iterable[tuple[str, str]]:
-        for entry in self._entries():
-            if not entry.name and not entry.body[0].startswith(MARKS):
-                self._trust_marks = False  # a notice without one: the marks here are strays
+        """Yields every date, and on the way learns of the marks and of who left."""
+        marks, senders = set(), set()
+        is_unmarked = self._style is STYLES[1]
+        for index, entry in enumerate(self._entries()):
+            text = entry.body[0]
+            marks.add(entry.mark if index else entry.mark or text[:1])  # the first is a notice
+            is_marked = text.startswith(MARKS)
+            is_unmarked |= not (entry.name or is_marked)  # a notice without one: any are strays
+            if entry.name and (is_unmarked or entry.mark or not is_marked):
+                senders.add(entry.name)
+                self.leavers.discard(entry.name)
+            elif (name := _name(who_left(_name(text)) or "")) in senders:
+                self.leavers.add(name)
             yield entry.stamp.date, self._file.place(entry.line)
+        # Keyboards and dictation put marks before people's words too, but often the other one.
+        self._marks = () if is_unmarked else tuple(marks.intersection(MARKS)) or MARKS
 
     def _entries(self) -> Iterator[Entry]:
         entry = None
@@ -108,7 +131,8 @@ class _Log:
                 if entry:
                     yield entry
                 name, text = _split_author(line[match.end() :])
-                entry = Entry(number, stamp, name, line.lstrip("\ufeff").startswith(MARKS), [text])
+                first = line.lstrip("\ufeff")[0]
+                entry = Entry(number, stamp, name, first if first in MARKS else "", [text])
             elif entry:
                 if line == ended and _is_part_of_a_stamp(line):
                     raise InputError(
@@ -133,5 +157,14 @@ def _split_author(text: str) -> tuple[str | None, str]:
     # In a notice such as `Ana changed the subject to "Plan: B"`, the colon is inside a quotation.
     if not match or (len(_QUOTES.findall(match[1])) % 2 and _QUOTES.search(text, match.end())):
         return None, text
-    name = " ".join(match[1].translate(_VISIBLE).split())
-    return name.removeprefix("~ "), text[match.end() :]  # a tilde marks someone who is no contact
+    # A name can be all blanks and invisible characters.
+    return _name(match[1]) or "?", text[match.end() :]
+
+
+def _name(text: str) -> str:
+    """A tilde marks someone who is no contact."""
+    return " ".join(text.translate(_VISIBLE).split()).removeprefix("~ ")
+
+
+def _person(name: str) -> str:
+    return f"whatsapp:{name}"

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from backscroll.importers.formats import whatsapp_phrases as phrases
 from backscroll.importers.items import DELETED, SERVICE, WORDLESS, Skip
 
 MARKS = ("\u200e", "\u200f")  # iOS puts one before its own words, in every language
@@ -10,43 +11,17 @@ MARKS = ("\u200e", "\u200f")  # iOS puts one before its own words, in every lang
 _UNMARKED = str.maketrans("", "", "\ufeff\u200e\u200f\u2068\u2069")
 _MARK = re.compile("[\u200e\u200f]")
 
-# Android marks nothing, so its phrases have to be known.
-_DELETED = re.compile(
-    r"(this message was deleted|you deleted this message|diese nachricht wurde gelöscht"
-    r"|du hast diese nachricht gelöscht|se eliminó este mensaje|eliminaste este mensaje"
-    r"|este mensaje fue eliminado|ce message a été supprimé|vous avez supprimé ce message"
-    r"|mensagem apagada|es[st]a mensagem foi apagada|você apagou es[st]a mensagem"
-    r"|questo messaggio è stato eliminato|hai eliminato questo messaggio"
-    r"|dit bericht is verwijderd|(je hebt|u hebt) dit bericht verwijderd"
-    r"|данное сообщение удалено|вы удалили данное сообщение|bu mesaj silindi|bu mesajı sildiniz"
-    r"|pesan ini (telah )?dihapus|anda (telah )?menghapus pesan ini|ta wiadomość została usunięta"
-    r"|تم حذف هذه الرسالة|(لقد|أنت) حذفت هذه الرسالة|הודעה זו נמחקה|यह मैसेज डिलीट कर दिया गया है"
-    r"|このメッセージは削除されました|このメッセージを削除しました|삭제된 메시지입니다"
-    r"|此[消訊讯][息]已[删刪]除)[.。]?",
-    re.IGNORECASE,
-)
-_NOTICE = re.compile(
-    r"missed (group )?(voice|video) call|verpasster (sprach|video)anruf|(video)?llamada perdida"
-    r"|llamada de voz perdida|appel (vocal|vidéo) manqué|chamada de (voz|vídeo) perdida"
-    r"|(video)?chiamata (vocale )?persa|пропущенный (аудио|видео)звонок"
-    r"|live location shared|live-standort wird geteilt\.?|waiting for this message.{0,40}"
-    r"|messages and calls are end-to-end encrypted\..*"
-    r"|.{1,200} will disappear from this chat .{1,100} tap to change\.",
-    re.IGNORECASE,
-)
+_FULL_STOPS = ".。।"
 _PLACEHOLDER = re.compile(
     r"null|(image|video|audio|sticker|gif|document) omitted|(bild|video|audio) weggelassen"
-    r"|<[^<>\d]{0,30}(m[eéií]d[iy]|omit|omis|tiện|[^\x00-\u024f\W])[^<>\d]{0,30}>"
-    r"|<[^<>:]{1,30}: ?[^<>:]+\.\w{2,5}>"
-    r"|([A-Z]{3}-\d{8}-WA\d+\S*|.+\.vcf) \([^()]{3,30}\)"
-    r"|.+\.\w{2,5} \((file attached|datei angehängt|archivo adjunto|fichier joint|file allegato"
-    r"|arquivo anexado|ficheiro anexado|bestand bijgevoegd|файл добавлен|dosya ekli"
-    r"|file terlampir|الملف مرفق)\)",
+    rf"|<[^<>\d]{{0,30}}({phrases.OMISSION.pattern})[^<>\d]{{0,30}}>"
+    r"|<[^<>:：]{1,30}[:：] ?[^<>:]+\.\w{2,5}>"
+    r"|([A-Z]{3}-\d{8}-WA\d+\S*|.+\.vcf) ?[(（][^()]{2,30}[)）]"
+    rf"|.+\.\w{{2,5}} ?[(（]({phrases.ATTACHMENT.pattern})[)）]",
     re.IGNORECASE,
 )
 _EDITED = re.compile(
-    r"\s(?:[\u200e\u200f]<[^<>:]{4,60}>|<[^<>:]{0,40}(?:edit|bearbeitet|modifi|bewerkt|измен"
-    r"|düzenlen|edytow|تعديل|編集|编辑|編輯|수정|נערכה)[^<>:]{0,40}>)$"
+    rf"\s(?:[\u200e\u200f]<[^<>:]{{4,60}}>|<[^<>:]{{0,40}}(?:{phrases.EDIT.pattern})[^<>:]{{0,40}}>)$"
 )
 _FILE_NAME = re.compile(r".+\.\w{2,5}(?: •)?")
 _LOCATION = re.compile(r"[^:]{1,30}: https://\S+")
@@ -57,24 +32,30 @@ class Words(NamedTuple):
     is_edited: bool
 
 
-def spoken_words(body: str, *, trust_marks: bool, has_attachment: bool) -> Words | Skip:
+def spoken_words(body: str, *, marks: tuple[str, ...], has_attachment: bool) -> Words | Skip:
+    """`marks` are those with which this phone opens its own words."""
     body = body.strip()
     if edited := _EDITED.search(body[-100:]):
         body = body.removesuffix(edited[0])
     first, _, rest = body.partition("\n")
     plain = first.translate(_UNMARKED).strip()
-    if not rest and _DELETED.fullmatch(plain):
+    if not rest and phrases.DELETION.fullmatch(plain.rstrip(_FULL_STOPS)):
         return DELETED
-    if not rest and _NOTICE.fullmatch(plain):
+    if not rest and phrases.NOTICE.fullmatch(plain.rstrip(_FULL_STOPS)):
         return SERVICE
     if len(plain) < 300 and _PLACEHOLDER.fullmatch(plain):
         body = rest
-    elif trust_marks and has_attachment:
+    elif marks and has_attachment:
         body = _caption(body)
-    elif trust_marks and body.startswith(MARKS) and not (rest or _LOCATION.fullmatch(plain)):
+    elif body.startswith(marks) and not (rest or _LOCATION.fullmatch(plain)):
         return SERVICE
     text = body.translate(_UNMARKED).strip()
     return Words(text, bool(edited)) if text else WORDLESS
+
+
+def who_left(notice: str) -> str | None:
+    match = phrases.DEPARTURE.fullmatch(notice[:300].rstrip(_FULL_STOPS))
+    return next(filter(None, match.groups())) if match else None
 
 
 def _caption(body: str) -> str:

@@ -1,4 +1,4 @@
-"""The date and time that open a WhatsApp message, in the spelling of the phone's locale."""
+"""A date and a time of day, in the spelling of a phone's or a spreadsheet's locale."""
 
 import re
 from datetime import time
@@ -7,17 +7,9 @@ from typing import NamedTuple
 
 from backscroll.errors import InputError
 from backscroll.importers.dates import DATE
+from backscroll.importers.months import with_month_in_numbers
 
 INVISIBLE = "\ufeff\u200e\u200f\u061c\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
-
-_GAP = f"[{INVISIBLE} ]*"
-_START = r"[^\d\[\]:]{0,4}\d"
-# iOS brackets the stamp. Android follows it with a dash, and early iOS with a colon.
-STYLES = (
-    re.compile(rf"{_GAP}\[({_GAP}{_START}[^\]]{{8,60}})\]:? ?"),
-    re.compile(rf"{_GAP}({_START}.{{8,60}}?)\s[-–](?: |$)"),
-    re.compile(rf"{_GAP}({_START}.{{8,60}}?): "),
-)
 
 _PLAIN = str.maketrans("\xa0\u202f\u2009", "   ", INVISIBLE)
 _TIME = r"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:(?:[:.]| min )(?P<second>\d\d))?"
@@ -26,17 +18,19 @@ _LAYOUTS = (
     re.compile(rf"(?P<before>\D{{0,4}}){_TIME}(?P<after>\D{{1,24}}?)(?P<date>{DATE})\.?"),
 )
 _FILLERS = {"г", "ч", "р", "à", "às", "a", "las", "kl", "klo", "uhr", "h", "s", "น"}
-_FILLERS |= {"พศ", "r", "at", "um", "om", "ж", "बजे"}
+_FILLERS |= {"พศ", "r", "at", "um", "om", "ж", "बजे", "alle", "ore", "o", "godz", "saat", "les"}
 
 # Each word for a part of the day, under the hour in the middle of that part.
 _PARTS_OF_DAY = {
     5.5: "am vorm 上午 凌晨 清晨 早上 午前 오전 ص öö πμ sa pg fm dop ap de дп पूर्वाह्न पू قظ "
     "قبلازظهر לפנהצ madrugada "
-    "morning morgens vormittags manhã mañana matin ochtends утра pagi सुबह",
-    13.0: "noon mittags 中午 mediodía meiodia дня दोपहर",
+    "morning morgens vormittags manhã mañana matin ochtends утра pagi सुबह तड़के 새벽 아침 "
+    "sabah aamulla rano mattina בבוקר صباحًا صبح sáng",
+    13.0: "noon mittags 中午 mediodía meiodia дня दोपहर siang trưa בצהריים ظهر",
     17.5: "pm nachm 下午 傍晚 午後 오후 م ös μμ ch ptg em odp ip du пп अपराह्न अ بظ بعدازظهر "
-    "אחהצ afternoon evening nachmittags abends tarde soir middags avonds вечера petang शाम",
-    23.5: "night nachts 晚上 noche noite nuit ночи malam रात",
+    "אחהצ afternoon evening nachmittags abends tarde soir middags avonds вечера petang शाम "
+    "저녁 sore akşam illalla wieczorem pomeriggio sera בערב مساءً عصر chiều tối",
+    23.5: "night nachts 晚上 noche noite nuit ночи malam रात 半夜 午夜 밤 gece notte בלילה شب",
 }
 _MIDDLES = {word: hour for hour, words in _PARTS_OF_DAY.items() for word in words.split()}
 _SEPARATORS = re.compile(r"[,،]|\b(?:BE|AP)\b")  # with the Buddhist and Persian eras
@@ -66,21 +60,21 @@ class Stamp(NamedTuple):
 @lru_cache(maxsize=256)
 def parse_stamp(text: str) -> Stamp | None:
     plain = text.translate(_PLAIN).strip()
-    match = _LAYOUTS[0].fullmatch(plain) or _LAYOUTS[1].fullmatch(plain)
-    if not match:
+    if not (match := _match(plain) or _match(with_month_in_numbers(plain))):
         return None
     clock = int(match["hour"]), int(match["minute"]), int(match["second"] or 0)
     return Stamp(match["date"], *clock, *_part_of_day(f"{match['before']} {match['after']}"))
 
 
+def _match(text: str) -> re.Match[str] | None:
+    return _LAYOUTS[0].fullmatch(text) or _LAYOUTS[1].fullmatch(text)
+
+
 @lru_cache(maxsize=256)
 def _part_of_day(text: str) -> tuple[float | None, str]:
     words = _PUNCTUATION.sub("", _SEPARATORS.sub(" ", text).casefold()).split()
-    for word in (
-        "".join(words),
-        "".join(words[-2:]),
-        *reversed(words),
-    ):  # "p. m.", "in the evening"
+    # Joined for "p. m.", and one by one for "in the evening".
+    for word in ("".join(words), "".join(words[-2:]), *reversed(words)):
         if word in _MIDDLES:
             return _MIDDLES[word], ""
     return None, " ".join(word for word in words if word not in _FILLERS)
