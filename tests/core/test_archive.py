@@ -133,6 +133,7 @@ def test_someone_who_came_back_after_erasure_is_restored(source, memory):
         (lambda export: export[: export.rindex(b'{"end"')], "cut short"),
         (lambda export: export.replace(b'"active":true', b'"active":[]'), r"Line \d+"),
         (lambda _: json.dumps({"backscroll_export": 99}).encode(), "newer"),
+        (lambda export: export + export, "by itself"),
         (lambda _: b"", "not a Backscroll export"),
     ],
 )

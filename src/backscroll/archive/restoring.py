@@ -116,17 +116,21 @@ def _read(stream: IO[bytes]) -> Iterator[tuple[str, Any]]:
         try:
             [(kind, body)] = json.loads(line).items()
             if kind == "end":
-                return
-            yield (
-                kind,
-                _message(body) if kind == "message" else _adapter(kind).validate_python(body),
-            )
+                break
+            yield kind, _parse(kind, body)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InputError(
                 f"Line {number} of the export is damaged or cut short{_cause(error)}: "
                 "export again. The lines before it can be imported again without doubles."
             ) from None
-    raise InputError("The export is cut short, as it has no `end` line: copy or export it again.")
+    else:
+        raise InputError("The export is cut short, with no `end` line: copy or export it again.")
+    if extra := next(lines, None):
+        raise InputError(f"Line {extra[0]} follows the export's end: import each file by itself.")
+
+
+def _parse(kind: str, body: Any) -> Any:
+    return _message(body) if kind == "message" else _adapter(kind).validate_python(body)
 
 
 def _check_header(number: int, line: bytes) -> None:

@@ -2,9 +2,11 @@
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -67,21 +69,28 @@ def export(
         if file is None:
             memory.export(sys.stdout.buffer, conversation=conversation, user=user)
             return
-        if file.resolve() == Path(memory.settings.db).expanduser().resolve():
+        database = Path(memory.settings.db).expanduser().resolve()
+        if str(file.resolve()) in (f"{database}{part}" for part in ("", "-wal", "-shm")):
             raise InputError(f"{file} is the database itself: export to another file.")
-        if file.exists() and not file.is_file():
-            raise InputError(f"{file} is not a file: name one, or none for standard output.")
-        # Only its owner can read it, and a failed export leaves an earlier backup as it was.
-        with NamedTemporaryFile(dir=file.parent, prefix=file.name, delete=False) as partial:
-            try:
-                total = memory.export(partial.file, conversation=conversation, user=user)
-                partial.flush()
-                os.fsync(partial.fileno())
-                partial.close()
-                Path(partial.name).replace(file)
-            finally:
-                Path(partial.name).unlink(missing_ok=True)
+        with _replacing(file) as stream:
+            total = memory.export(stream, conversation=conversation, user=user)
     say(f"Exported {count(total, 'message')} to {file}.")
+
+
+@contextmanager
+def _replacing(file: Path) -> Iterator[IO[bytes]]:
+    """Only its owner can read the file, and a failed export leaves an earlier backup as it was."""
+    if not file.parent.is_dir() or (file.exists() and not file.is_file()):
+        raise InputError(f"Cannot export to {file}: name a file in a folder that exists.")
+    with NamedTemporaryFile(dir=file.parent, prefix=file.name, delete=False) as partial:
+        try:
+            yield partial.file
+            partial.flush()
+            os.fsync(partial.fileno())
+            partial.close()
+            Path(partial.name).replace(file)
+        finally:
+            Path(partial.name).unlink(missing_ok=True)
 
 
 def link(
