@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from backscroll import BackscrollError, Memory
 from backscroll.cli.app import build_app
+from backscroll.cli.common import console
 
 PLUMBER = "The plumber is [bold]Mr Okafor\x1b[2J"
 
@@ -79,6 +80,7 @@ def test_ask_adds_nothing_and_inspect_shows_the_prompt_it_sent(stored, configure
         (["ask", "hi", "--conversation", "flta"], "no conversation 'flta'"),
         (["ask", "hi", "--collection", "manuals"], "no collection 'manuals'"),
         (["search", " "], "empty"),
+        (["ask", "hi", "--db", "typo.db"], "typo.db"),
         (["inspect"], "Give a text"),
     ],
 )
@@ -107,6 +109,13 @@ def test_chat_joins_a_room_and_inspect_shows_a_personas_view(configured, tmp_pat
     view = run("inspect", *room, "--persona", "bob")
     assert "Be Bob." in view
     assert 'ada (assistant): "Noted."' in view
+
+
+def test_a_terminal_gets_lines_that_break_between_words(stored, monkeypatch):
+    monkeypatch.setattr(console, "_force_terminal", True)
+    monkeypatch.setattr(console, "_width", 30)
+    stored.add("The roofer comes on Wednesday afternoon", conversation="flat", sender="bo")
+    assert "  The roofer comes on\n  Wednesday afternoon\n" in run("search", "roofer")
 
 
 def test_demo_answers_from_far_back_and_can_be_run_again():

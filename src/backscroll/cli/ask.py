@@ -7,8 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from backscroll.cli.common import Db, Json, count, open_memory, print_json, say
-from backscroll.cli.search import Conversation, Now, User, Words, check_scope, joined, show_hit
+from backscroll.cli.common import Db, Json, count, open_existing, print_json, say
+from backscroll.cli.search import (
+    Conversation,
+    Now,
+    User,
+    Words,
+    check_scope,
+    joined,
+    paragraph,
+    show_hit,
+)
 from backscroll.context import explain
 from backscroll.errors import InputError, NotFoundError
 from backscroll.memory import Memory
@@ -50,7 +59,7 @@ def ask(
     """Answer a question from messages and documents. Nothing is added to any conversation."""
     import asyncio
 
-    with open_memory(db, personas=personas, model=model, context_budget=budget) as memory:
+    with open_existing(db, personas=personas, model=model, context_budget=budget) as memory:
         check_scope(memory, conversation, user)
         assistant = assistant_for(memory, persona, collections)
         options: Options = {
@@ -85,7 +94,7 @@ def inspect(
     import asyncio
 
     conversation = room or conversation
-    with open_memory(db, personas=personas, context_budget=budget) as memory:
+    with open_existing(db, personas=personas, context_budget=budget) as memory:
         check_scope(memory, conversation, user)
         assistant = assistant_for(memory, persona, collections)
         subject, burst = (joined(words), []) if words else _next_up(assistant, conversation)
@@ -115,7 +124,7 @@ def assistant_for(memory: Memory, name: str | None, collections: list[str] | Non
     return Assistant(memory, replace(persona, collections=collections or persona.collections))
 
 
-async def show_reply(stream: "ReplyStream") -> "Reply":
+async def show_reply(stream: "ReplyStream") -> None:
     text = ""
     try:
         async for text in stream:
@@ -126,7 +135,6 @@ async def show_reply(stream: "ReplyStream") -> "Reply":
     show_quotes(stream.reply.quotes)
     if stream.reply.cached:
         say("(from the answer cache)", "dim")
-    return stream.reply
 
 
 def show_quotes(quotes: "Sequence[Quote]") -> None:
@@ -134,7 +142,7 @@ def show_quotes(quotes: "Sequence[Quote]") -> None:
         say()
     for quote in quotes:
         say(f"[{quote.marker}] {quote.label}", "bold")
-        say(f'    "{" ".join(quote.text.split())}"')
+        paragraph(f'"{quote.text}"', indent=4)
 
 
 def reply_json(reply: "Reply") -> dict[str, object]:
@@ -182,7 +190,7 @@ def _show_turn(turn: "Turn", budget: int) -> None:
     say("; ".join(f"{name}: {value}" for name, value in facts.items() if value))
     parts = count(len(context.recent), "recent message"), count(len(turn.passages), "passage")
     say(f"{parts[0]}, {len(context.recalled)} recalled, {parts[1]}\n")
-    for hit in context.recalled:
+    for hit in sorted(context.recalled, key=lambda hit: -hit.score):
         show_hit(hit, why=True)
     for number, passage in enumerate(turn.passages, start=1):
         say(f"[^{number}] {passage.location}", "bold")

@@ -20,7 +20,7 @@ from backscroll.cli.ask import (
     show_quotes,
     show_reply,
 )
-from backscroll.cli.common import Db, Json, errors, fail, note, open_memory, print_json, say
+from backscroll.cli.common import Db, Json, fail, note, open_memory, print_json, say
 from backscroll.errors import ModelError, TooLargeError
 from backscroll.memory import Memory
 from backscroll.messages import Message
@@ -56,9 +56,7 @@ def chat(
         names = [persona] if persona else [p.name for p in load_personas(memory.settings.personas)]
         assistants = [assistant_for(memory, name, collections) for name in names]
         if not assistants[0].model.configured:
-            note(
-                "No chat model: answers are quotes. Set OPENAI_BASE_URL or OPENAI_API_KEY for one."
-            )
+            note("No chat model, so answers are quotes. Set OPENAI_BASE_URL or OPENAI_API_KEY.")
         if room is not None:
             asyncio.run(_join(memory, room, user, [a.persona for a in assistants], as_json))
         else:
@@ -144,14 +142,15 @@ class _RoomScreen:
 
 
 def _lines(*, prompt: str) -> Iterator[str]:
-    while True:
-        if sys.stdin.isatty():
-            errors.print(prompt, style="bold", end="")
-        line = sys.stdin.readline()
-        if not line or line.strip() in _GOODBYES:
-            return
-        if line.strip():
-            yield line.strip()
+    """What is typed, up to a goodbye. On a terminal a prompt comes with line editing."""
+    prompt = prompt if sys.stdin.isatty() and sys.stdout.isatty() else ""
+    if prompt:
+        with suppress(ImportError):  # Windows has its own
+            import readline  # noqa: F401
+    with suppress(EOFError):
+        while (line := input(prompt).strip()) not in _GOODBYES:
+            if line:
+                yield line
 
 
 COMMANDS = {"chat": chat}

@@ -7,6 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from backscroll.cli.common import Db, Json, open_memory, print_json, progress_bar, say
+from backscroll.cli.search import paragraph
 from backscroll.memory import Memory
 from backscroll.messages import Hit, Message
 from backscroll.settings import load_settings
@@ -36,10 +37,10 @@ def demo(db: Db = None, as_json: Json = False) -> None:
         shown_location = memory.db.name if "://" in location else location
     if as_json:
         return print_json([{"question": q, "hits": hits} for q, hits in answers.items()])
-    say(
-        f"Three people run a bakery: {len(messages)} messages from {day(messages[0].sent_at)} "
-        f"to {day(messages[-1].sent_at)}.\nA bot that sees the last ten could answer none of these."
-        "\nNo chat model is used: the answers are quotes."
+    paragraph(
+        f"Three people run a bakery. Their chat has {len(messages)} messages, from "
+        f"{day(messages[0].sent_at)} to {day(messages[-1].sent_at)}. A bot that sees only the last "
+        "ten could answer none of these questions. Backscroll finds each answer with no chat model."
     )
     for question, hits in answers.items():
         say(f"\n{question}", "bold cyan")
@@ -85,13 +86,13 @@ def _best(memory: Memory, question: str, last: Message) -> list[Hit]:
 def _show(message: Message, sample: list[Message]) -> None:
     later = sum(other.sent_at > message.sent_at for other in sample)
     say(f"  {message.speaker}, {day(message.sent_at)} ({later} messages back)", "dim")
-    say(f"    {message.text}")
+    paragraph(message.text, indent=4)
 
 
 def _offer_more(db: str) -> None:
     say("\nAsk your own question, or see the prompt that a model would get:", "bold")
     say(f'  backscroll ask --db {db} "Who supplies the flour?"')
-    say(f'  backscroll inspect --db {db} --conversation {CONVERSATION} "Who supplies the flour?"')
+    say(f'  backscroll inspect --db {db} -c {CONVERSATION} "Who supplies the flour?"')
     say("Or explore it on the web page:", "bold")
     say(f"  backscroll serve --db {db}")
 

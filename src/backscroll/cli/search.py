@@ -4,8 +4,9 @@ from datetime import datetime
 from typing import Annotated
 
 import typer
+from rich.text import Text
 
-from backscroll.cli.common import Db, Json, note, open_memory, print_json, say
+from backscroll.cli.common import Db, Json, console, note, open_existing, print_json, safe, say
 from backscroll.context import explain
 from backscroll.errors import InputError, NotFoundError
 from backscroll.memory import Memory
@@ -55,7 +56,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find messages by keyword and by meaning."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         check_scope(memory, conversation, user)
         hits = memory.search(
             joined(words),
@@ -98,9 +99,16 @@ def show_hit(hit: Hit, *, why: bool) -> None:
     when = f"{day(message.sent_at)} {message.sent_at:%H:%M}"
     say(" ".join(f"{message.speaker}, {when}".split()), "bold", end="")
     say(" " + " ".join(f"in {message.conversation}, id {message.id}".split()), "dim")
-    say("  " + " ".join(hit.excerpt.split()))
+    paragraph(hit.excerpt, indent=2)
     if why:
-        say(f"  score {hit.score:.2f}: {explain(hit)}", "dim")
+        paragraph(f"score {hit.score:.2f}: {explain(hit)}", "dim", indent=2)
+
+
+def paragraph(text: str, style: str | None = None, *, indent: int = 0) -> None:
+    """One line for a pipe. On a terminal it breaks between words, and keeps its indent."""
+    line = Text(safe(" ".join(text.split())))
+    for part in line.wrap(console, console.width - indent) if console.is_terminal else [line]:
+        say(" " * indent + part.plain.rstrip(), style)
 
 
 def _pair(text: str) -> tuple[str, str]:
