@@ -1,10 +1,12 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 
 from backscroll import Memory
 from backscroll.assistant import Assistant, Persona, resolve_quotes
 from backscroll.documents import Document, Section
+from backscroll.errors import ErasedError
 from tests.stand_ins.openai import Answer
 
 DESCALE = "How often should I descale the Brisk Kettle?"
@@ -159,6 +161,35 @@ async def test_the_cache_is_passed_over_when_the_conversation_bears_on_the_quest
     await say(shop, DESCALE, "a")
     shop.add("Our water is hard, so we descale the kettle weekly", conversation="b", sender="ana")
     assert not (await say(shop, DESCALE, "b")).cached
+
+
+async def test_a_name_in_a_question_never_reaches_another_asker(shop, model):
+    model.script("Monthly, Zed [^1].", "Monthly [^1].")
+    await say(shop, f"@zed {DESCALE}", "a")
+    assert "Zed" not in (await say(shop, DESCALE, "b")).text
+
+
+async def test_an_answer_to_a_question_erased_meanwhile_is_not_cached(shop, model):
+    model.default = "Once a month [^1]."
+    stream = Assistant(shop).stream(shop.add(DESCALE, conversation="c", sender="ana"))
+    await anext(stream)
+    shop.forget_user("ana")
+    with pytest.raises(ErasedError):
+        _ = [text async for text in stream]
+    assert cached_answers(shop) == 0
+
+
+async def test_a_file_is_quoted_only_to_those_who_may_read_its_message(memory):
+    carrier = memory.add("a file", conversation="c", sender="ana")
+    memory.documents.attach(b"Descale the Brisk Kettle weekly.", name="mine.txt", message=carrier)
+    memory.index()
+    memory.join("c", user="late", since=carrier.sent_at + timedelta(microseconds=1))
+    memory.join("c", user="gone")
+    stored = (await say(memory, DESCALE)).message
+    memory.leave("c", user="gone")
+    assert "weekly" in resolve_quotes(memory, stored, "ana")[0].text
+    for reader in ("late", "gone", "stranger"):
+        assert "weekly" not in repr(resolve_quotes(memory, stored, reader))
 
 
 async def test_the_cache_keeps_to_its_size(shop, model):

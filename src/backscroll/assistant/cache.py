@@ -8,6 +8,7 @@ from backscroll.assistant.persona import Persona
 from backscroll.assistant.rewriting import needs_rewrite
 from backscroll.assistant.turn import Answer, Turn
 from backscroll.memory import Memory
+from backscroll.messages import Message
 from backscroll.store import answers
 from backscroll.text import terms
 
@@ -28,9 +29,9 @@ class AnswerCache:
         return Answer(*found, cached=True)
 
     def put(self, turn: Turn, answer: Answer) -> None:
-        """Only if the prompt held nothing from any conversation, and the answer cites it."""
+        """Only if the prompt held nothing from any conversation."""
         saw_messages = turn.context.recent or turn.context.recalled or turn.material.history
-        if saw_messages or not answer.sources or not self._stands_alone(turn):
+        if saw_messages or not self._stands_alone(turn) or self._was_erased(turn.answering):
             return
         if turn.documents_version == repr(self._memory.documents.revision(turn.collections)):
             keep = self._memory.settings.answer_cache_size
@@ -49,6 +50,12 @@ class AnswerCache:
             and not (material.history and needs_rewrite(self._question(turn)))
         )
 
+    def _was_erased(self, question: Message | None) -> bool:
+        """While the model wrote: the answer may repeat it."""
+        if question is None:
+            return False
+        return not self._memory.get_many([question.id], conversation=question.conversation)
+
     def _was_discussed(self, turn: Turn) -> bool:
         """Earlier askings of the same question, and answers that cite sources, do not count."""
         material, wanted = turn.material, set(terms.terms(self._question(turn)))
@@ -62,7 +69,7 @@ class AnswerCache:
         return answers.Key(
             audience=_digest(self._persona.name, sorted(turn.collections)),
             version=_digest(astuple(self._persona), model, turn.documents_version),
-            question=_digest(_plain(self._question(turn))),
+            question=_digest(_plain(turn.material.text)),
         )
 
     def _question(self, turn: Turn) -> str:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from backscroll.messages import Source
 
 _LONGEST_MARKER = 300
+_OPENS_FENCE = re.compile(r"^[\s>]*(?:```|~~~)|```[\w+#-]*\s*$")  # also "Run: ```sh"
+_MARGIN = re.compile(r"[\s>]*")
 # Models that are asked for [^1] also write [1], [1, 2] and [^document:section].
 _MARKER = re.compile(
     rf"(?P<space> ?)\[(?:\^(?P<named>[^\[\]\n`]{{1,{_LONGEST_MARKER}}})"
@@ -81,6 +83,7 @@ class Citations:
         if self._line.strip():
             self._indented = self._is_indented_code(self._line)
         self._after_blank = not self._line.strip()
+        self._fenced = self._fenced or bool(self._code and _OPENS_FENCE.search(self._line))
         if not self._fenced:
             self._code = ""  # so that one stray backtick cannot hide every later marker
 
@@ -89,16 +92,14 @@ class Citations:
         return bool(is_indented) and (self._after_blank or self._indented)
 
     def _toggle_code(self, run: str) -> None:
-        starts_line = not self._line.strip()
-        if self._code:
-            closes = (
-                (starts_line and run.startswith(self._code)) if self._fenced else run == self._code
-            )
-            if closes:
+        """Whether it opened a fence shows only at the end of its line."""
+        starts_line = _MARGIN.fullmatch(self._line)
+        if self._fenced:
+            if starts_line and run.startswith(self._code):
                 self._code, self._fenced = "", False
-        elif len(run) >= 3 and starts_line:
-            self._code, self._fenced = run, True
-        elif run[0] == "`":
+        elif run == self._code:
+            self._code = ""
+        elif not self._code and (starts_line or run[0] == "`"):
             self._code = run
 
     def _checked(self, marker: re.Match[str]) -> str:

@@ -47,7 +47,9 @@ def resolve_quotes(memory: Memory, reply: Message, reader: str | None = None) ->
     else:
         scope = memory.access.scope(user=reader)
     question = _message(memory, scope, reply.conversation, reply.reply_to)
-    return quote(memory, reply.sources, scope, question.text if question else "", reply.text)
+    shelves = _document_shelves(memory, reply, reader)
+    sources = [s for s in reply.sources if s.kind == "message" or s.shelf in shelves]
+    return quote(memory, sources, scope, question.text if question else "", reply.text)
 
 
 def quote(
@@ -82,6 +84,15 @@ def with_sources(words: str, quotes: Sequence[Quote]) -> str:
 def without_sources(text: str) -> str:
     """The inverse of `with_sources`, for clients that send a reply back as history."""
     return _SOURCE_LIST.sub("", text)
+
+
+def _document_shelves(memory: Memory, reply: Message, reader: str | None) -> set[str]:
+    """The collections that a reply cites, and those of its chat's files that the reader may see."""
+    cited = [source.shelf for source in reply.sources if source.kind == "passage"]
+    if not cited or not memory.access.shelf(reply.conversation, reader):
+        return set()
+    files = memory.access.attachments(reply.conversation, reader)
+    return {shelf.id for shelf in (*memory.access.collections(cited).shelves, *files.shelves)}
 
 
 def _of_message(
