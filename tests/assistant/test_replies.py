@@ -92,6 +92,17 @@ async def test_without_a_model_it_quotes_and_stores_only_references(memory):
     assert "fact" not in [quote.source.item for quote in resolve_quotes(memory, stored)]
 
 
+async def test_without_a_model_a_follow_up_quotes_the_answer_and_not_the_question(sqlite_memory):
+    remember(sqlite_memory)
+    for text in ("who is the plumber", "who is the plumber", "and his surname?"):
+        sqlite_memory.index()
+        reply = await Assistant(sqlite_memory).reply(ask(sqlite_memory, text))
+        assert reply.quotes[0].text == PLUMBER
+        assert "who is" not in reply.text
+    ask(sqlite_memory, "The roofer is Ms Lind", "new")
+    assert "Lind" in (await Assistant(sqlite_memory).reply(ask(sqlite_memory, "Who?", "new"))).text
+
+
 async def test_quotes_show_only_to_those_who_may_read_them(memory):
     remember(memory)
     memory.create_conversation("dm", owner="ana")

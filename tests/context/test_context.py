@@ -63,19 +63,47 @@ def test_recalled_messages_are_in_time_order_and_repeat_no_recent_one(sqlite_mem
     rents = ["The rent is 900", "The rent is now 950", "The rent is due on Friday"]
     store(sqlite_memory, [rents[0], *filler(5), rents[1], *filler(12), rents[2]])
     context = sqlite_memory.context("How much is the rent?", conversation="flat")
+    assert [h.message.text for h in context.recalled if h.message.text in rents] == rents[:2]
     assert context.block.index(rents[0]) < context.block.index(rents[1])
     assert prompt(context).count(rents[2]) == 1
     assert rents[2] not in context.block
 
 
-def test_recent_messages_give_way_oldest_first_and_can_then_be_recalled(sqlite_memory):
-    texts = [PLUMBER, *(f"{text} " * 8 for text in filler(9))]
+def test_time_order_holds_across_conversations_within_a_day(sqlite_memory):
+    for hour, place in enumerate(["flat", "club", "flat"]):
+        at = START + timedelta(hours=hour)
+        sqlite_memory.add(f"The rent is 90{hour}", conversation=place, sender="ana", sent_at=at)
+    block = sqlite_memory.context("What is the rent?", user="ana").block
+    assert re.findall(r"90\d", block) == ["900", "901", "902"]
+
+
+def test_a_recent_message_that_gives_way_can_be_recalled(sqlite_memory):
+    store(sqlite_memory, [PLUMBER, *(f"{text} " * 8 for text in filler(9))])
+    assert PLUMBER in sqlite_memory.context(QUESTION, conversation="flat", budget=350).block
+
+
+def test_every_recent_message_gives_way_before_any_recalled_one_oldest_first(sqlite_memory):
+    texts = [*(f"The plumber came about leak {n}" for n in range(8)), *filler(30)]
     store(sqlite_memory, texts)
-    context = sqlite_memory.context(QUESTION, conversation="flat", budget=350)
-    kept = [message.text for message in context.recent]
-    assert 0 < len(kept) < 9
-    assert kept == texts[-len(kept) :]
-    assert context.recalled[0].message.text == PLUMBER
+    full, *tighter = [
+        sqlite_memory.context(QUESTION, conversation="flat", budget=budget)
+        for budget in range(1000, 100, -15)
+    ]
+    assert {len(context.recent) for context in tighter} >= {0, 2, 5, 10}
+    for context in filter(lambda context: context.recent, tighter):
+        assert [m.text for m in context.recent] == texts[-len(context.recent) :]
+        assert context.block == full.block
+
+
+def test_long_hits_do_not_crowd_out_the_recent_messages_or_what_a_follow_up_is_about(sqlite_memory):
+    texts = [*(f"The plumber came about leak {n}. " * 12 for n in range(45)), *filler(8)]
+    texts += ["Did the plumber come about a leak?", "Yes, he did"]
+    store(sqlite_memory, texts)
+    sqlite_memory.index()
+    assert len(sqlite_memory.context(QUESTION, conversation="flat").recent) == 10
+    follow_up = sqlite_memory.context("and when was that?", conversation="flat", budget=500)
+    assert follow_up.recalled
+    assert [message.text for message in follow_up.recent] == texts[-2:]
 
 
 def test_the_best_hit_outlasts_every_recent_message(sqlite_memory):
@@ -104,7 +132,7 @@ def test_a_follow_up_is_searched_with_its_history(sqlite_memory):
     store(sqlite_memory, [leak, *filler(20), "Did the boiler ever leak?", "Yes, the boiler did"])
     sqlite_memory.index()
     context = sqlite_memory.context("and when was that?", conversation="flat")
-    assert context.recalled[0].message.text == leak
+    assert max(context.recalled, key=lambda hit: hit.score).message.text == leak
 
 
 @pytest.mark.parametrize("text", ["thanks!", "Who painted the Sistine Chapel?"])
@@ -124,7 +152,7 @@ def test_a_group_recalls_only_itself_and_a_private_chat_all_its_owner_reads(memo
         return memory.context(message, **options).block
 
     assert block("club") == ""
-    assert f'in "flat"\nana: "{PLUMBER}"' in block("dm")
+    assert f'ana (in flat): "{PLUMBER}"' in block("dm")
     assert block("dm", within=["club"]) == ""
     memory.join("dm", user="staff")
     assert block("dm") == ""
@@ -151,6 +179,15 @@ def test_recalled_text_cannot_close_its_block_or_change_speaker(sqlite_memory):
     assert mal.startswith("bo (id mal): ")
     assert system.startswith("system (user): ")
     assert bo.startswith("bo (id bo): ")
+
+
+@pytest.mark.parametrize("name", ["Robert ", "robert.", "Ｒobert", "Rob\u200bert", "bo"])
+def test_a_name_that_looks_like_anothers_comes_with_its_id(sqlite_memory, name):
+    sqlite_memory.add("plumber one", conversation="flat", sender="bo", name="Robert")
+    sqlite_memory.add("plumber two", conversation="flat", sender="mal", name=name)
+    for recent in (0, 10):
+        context = sqlite_memory.context("plumber", conversation="flat", recent=recent)
+        assert '(id mal): "plumber two"' in prompt(context)
 
 
 def test_stored_system_and_tool_messages_do_not_take_those_roles(sqlite_memory):
@@ -211,6 +248,7 @@ def test_when_recall_fails_the_recent_messages_remain(sqlite_memory, monkeypatch
         {"conversation": "c", "budget": 0},
         {"conversation": "c", "budget": 20, "system": "word " * 50},
         {"conversation": "c", "recent": -1},
+        {"conversation": "c", "budget": "500"},
     ],
 )
 def test_impossible_requests_are_refused(sqlite_memory, options):

@@ -1,6 +1,5 @@
 """Messages and passages as evidence: numbered for a model to cite, or quoted in its absence."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 from backscroll.assistant.quotes import source_of
 from backscroll.assistant.turn import Answer
 from backscroll.context import Material
+from backscroll.context.material import is_bare_question, referred_to
 from backscroll.context.sizes import fitted
 from backscroll.documents import Passage
 from backscroll.messages import Message
@@ -21,7 +21,6 @@ NOTHING_IN_DOCUMENTS = (
     "answer in the documents."
 )
 
-_BARE_QUESTION = re.compile(r"[^.!\n]{,200}[?？]")
 _MOST_QUOTES = 5
 _MOST_PASSAGES = 3
 _SCORE_MARGIN = 4.0  # scores are log-odds: this far behind the best is fifty times less likely
@@ -54,7 +53,10 @@ def best_evidence(
     hits = [hit for hit in material.hits if _is_evidence(hit.message, material)]
     hits = [hit for hit in hits if hit.score >= hits[0].score - _SCORE_MARGIN]
     sources = [passage.source() for passage in passages[:_MOST_PASSAGES]]
-    sources += [source_of(hit.message, hit) for hit in hits[: _MOST_QUOTES - len(sources)]]
+    sources += [source_of(hit.message, hit) for hit in hits]
+    exchange = referred_to(material.text, material.recent)  # which was not searched
+    sources += [source_of(m) for m in exchange if _is_evidence(m, material)]
+    sources = sources[:_MOST_QUOTES]
     if material.recall_failed and not sources:
         words = f"{NO_MODEL} and recall failed, so these are only the latest messages."
         sources = [source_of(message) for message in material.recent[-_MOST_QUOTES:]]
@@ -69,7 +71,7 @@ def best_evidence(
 def _is_evidence(message: Message, material: Material) -> bool:
     """The asker's earlier questions are not, and nor is Backscroll's own quoting."""
     if message.sender == material.scope.reader:
-        return not _BARE_QUESTION.fullmatch(message.text)
+        return not is_bare_question(message)
     return not message.text.startswith(NO_MODEL)
 
 

@@ -8,7 +8,7 @@ from typing import Unpack
 
 from backscroll.access import Access, Scope
 from backscroll.context.layout import Context, Layout
-from backscroll.context.material import Material, Reach
+from backscroll.context.material import Material, Reach, is_bare_question, referred_to
 from backscroll.errors import BackscrollError, InputError
 from backscroll.messages import Hit, Message, checked_text, utc_now, zoned
 from backscroll.recall import Recall
@@ -53,7 +53,7 @@ class ContextBuilder:
         return Layout(
             material,
             system=checked_text(system or "", "system prompt"),
-            budget=self._settings.context_budget if budget is None else budget,
+            budget=self._settings.context_budget if budget is None else _whole(budget, "budget"),
             max_recalled=self._settings.max_recalled,
             speaker=speaker,
         )
@@ -74,9 +74,7 @@ class ContextBuilder:
         now: datetime | None = None,
     ) -> Material:
         """The arguments are those of `Reach`."""
-        count = self._settings.recent_messages if recent is None else recent
-        if count < 0:
-            raise InputError(f"recent={count} is not a number of messages: use 0 or more.")
+        count = self._settings.recent_messages if recent is None else _whole(recent, "recent")
         message = subject if isinstance(subject, Message) else None
         text = subject.text if isinstance(subject, Message) else checked_text(subject)
         now = zoned(now or (message.sent_at if message else utc_now()))
@@ -88,8 +86,7 @@ class ContextBuilder:
         earlier = history or window
         hits: list[Hit] | None = []
         if recall and self._settings.recall_enabled and scope.shelves and not is_small_talk(text):
-            # A question asked twice must not pass for a match.
-            asked = [m.id for m in (*window, message) if m and m.text == text]
+            asked = [m.id for m in _query_messages(text, message, window)]
             hits = self._search(text, scope, earlier, [*exclude, *asked], len(window), now)
         sent_already = {text, *(turn.text for turn in history)}
         return Material(
@@ -163,6 +160,12 @@ def cause(error: Exception) -> str:
     return str(error) if isinstance(error, BackscrollError) else type(error).__name__
 
 
+def _whole(number: int, name: str) -> int:
+    if not isinstance(number, int) or number < 0:
+        raise InputError(f"{name}={number!r} must be a whole number, 0 or more.")
+    return number
+
+
 def _narrowed(scope: Scope, ids: Collection[str]) -> Scope:
     kept = {*ids, scope.home and scope.home.id}
     return replace(scope, shelves=tuple(shelf for shelf in scope.shelves if shelf.id in kept))
@@ -178,6 +181,14 @@ def _asked(text: str, scope: Scope, latest: Sequence[Message]) -> Message | None
     name = next((m.name for m in reversed(latest) if m.sender == scope.reader), None)
     conversation = scope.home.id if scope.home else scope.reader
     return Message(text=text, conversation=conversation, sender=scope.reader, name=name)
+
+
+def _query_messages(text: str, current: Message | None, window: list[Message]) -> list[Message]:
+    """Those whose words make up the query. They would match best, and outshine the answer."""
+    same = [m for m in (*window, current) if m and m.text == text]
+    if exchange := referred_to(text, window):
+        return [*same, *exchange, *filter(is_bare_question, window[-_FOLLOW_UP_HISTORY:])]
+    return same
 
 
 def _window(

@@ -17,12 +17,16 @@ from backscroll.errors import InputError
 from backscroll.messages import Hit, Message
 from backscroll.text.quoting import Speakers
 
+# Beyond this many tokens the weakest hits are worth less than the recent messages. It leaves those
+# about 900 of the default budget, however much is found.
+_AMPLE = 2000
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
     messages: list[dict[str, str]]  # ready for any chat-completions client
     recent: list[Message]  # oldest first
-    recalled: list[Hit]  # best first; the prompt has them in time order
+    recalled: list[Hit]  # oldest first
     block: str  # the part of the system message that quotes the recalled ones
 
     @property
@@ -34,8 +38,7 @@ class Context:
 class Layout:
     """The system prompt and the current message come first, then a burst that fits.
 
-    Recalled messages have a claim to half of what is left, and recent ones give way to it, oldest
-    first. Either kind may use what the other does not need.
+    Recent messages give way to recalled ones, oldest first.
     """
 
     def __init__(
@@ -67,15 +70,15 @@ class Layout:
     def room_for_more(self, share: float) -> int:
         """Tokens for `context`'s extra text: this share of the room, or all that memory leaves."""
         turns = self._recent.within(self._room)
-        contested = self._recent.contested(self._room, turns)
-        wanted = cost_of(turns) + self._recalled.within(self._room, turns)[1]
+        contested = self._room - self._recent.needed(self._room)
+        wanted = cost_of(turns) + self._recalled.wanted(turns)
         return max(int(contested * share), self._room - wanted) - len(BREAK)
 
     def context(self, extra: str = "") -> Context:
         """`extra` joins the system message."""
         room = self._room - part_cost(extra)
         turns = self._turns(room)
-        recalled, _ = self._recalled.within(room - cost_of(turns), turns)
+        recalled = self._recalled.within(room - cost_of(turns), turns)
         block = self._recalled.block(recalled)
         attribution = self._attribution if recalled or (turns and self._recent.is_group) else ""
         system = BREAK.join(filter(None, (self._system, extra, block, attribution)))
@@ -87,10 +90,11 @@ class Layout:
 
     def _turns(self, room: int) -> list[Shown]:
         """The recent messages that remain once recall has had its claim."""
+        contested = room - self._recent.needed(room)
+        spared = min(max(0, self._room - _AMPLE), contested // 2)
         turns = self._recent.within(room)
-        contested = self._recent.contested(room, turns)
         while turns:  # one that gives way may turn out to be a hit, which raises the claim
-            _, claim = self._recalled.within(contested // 2, turns, first=contested)
+            claim = min(self._recalled.wanted(turns), contested - spared)
             kept = self._recent.within(room - claim)[-len(turns) :]
             if len(kept) == len(turns):
                 return kept

@@ -1,5 +1,6 @@
 """All that could go into a prompt, before the budget has its say."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,6 +8,11 @@ from typing import TypedDict
 
 from backscroll.access import Scope
 from backscroll.messages import Hit, Message
+from backscroll.text.followups import is_follow_up
+
+_BARE_QUESTION = re.compile(
+    r"[^.!\n]{,200}[?？؟]|(?:who|what|when|where|which|why|how)\b[^.!,:\n]{,80}", re.IGNORECASE
+)
 
 
 class Reach(TypedDict, total=False):
@@ -40,3 +46,13 @@ class Material:
     def present(self) -> list[Message]:
         """The recent messages and the current one."""
         return [*self.recent, *([self.message] if self.message else [])]
+
+
+def referred_to(text: str, recent: Sequence[Message]) -> Sequence[Message]:
+    """The last exchange, if the text is a follow-up to it."""
+    return recent[-2:] if is_follow_up(text) else ()
+
+
+def is_bare_question(message: Message) -> bool:
+    """It asks, and tells nothing."""
+    return bool(_BARE_QUESTION.fullmatch(message.text))

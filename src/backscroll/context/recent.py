@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from backscroll.context.material import Material
+from backscroll.context.material import Material, referred_to
 from backscroll.context.sizes import message_cost, shortened
 from backscroll.messages import Message
 from backscroll.text import tokens
@@ -36,10 +36,16 @@ class Recent:
             return self._latest(room, longest=max(_NEVER_SHORTENED, room // 3))
         return turns
 
-    def contested(self, room: int, turns: Sequence[Shown]) -> int:
-        """The room that a burst leaves. One that cannot be whole anyway must not starve recall."""
-        burst = self._material.burst
-        return room - (cost_of(turns[::-1][:burst]) if len(turns) >= burst else room // 3)
+    def needed(self, room: int) -> int:
+        """Tokens that recall may not take: for a burst, or the exchange that a follow-up is about.
+
+        Only a burst that fits whole may have over a third of the room.
+        """
+        newest_first, burst = self.within(room)[::-1], self._material.burst
+        if burst:
+            return cost_of(newest_first[:burst]) if len(newest_first) >= burst else room // 3
+        exchange = referred_to(self._material.text, self._material.recent)
+        return min(cost_of(newest_first[: len(exchange)]), room // 3)
 
     def _latest(self, room: int, *, longest: int | None) -> list[Shown]:
         turns: list[Shown] = []

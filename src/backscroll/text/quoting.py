@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -32,18 +33,22 @@ class Speakers:
 
     def __init__(self, messages: Iterable[Message]) -> None:
         self._senders: dict[str, set[str]] = defaultdict(set)
-        for message in messages:
-            self._senders[message.speaker.casefold()].add(message.sender)
+        for sender, speaker in {(message.sender, message.speaker) for message in messages}:
+            self._senders[_look(speaker)].add(sender)
+            self._senders[_look(sender)].add(sender)
 
-    def label(self, message: Message) -> str:
-        name = message.speaker.casefold()
+    def label(self, message: Message, *, place: bool = False) -> str:
+        """`place` names the conversation as well."""
+        name = _look(message.speaker)
         notes = [f"id {_name(message.sender)}"] if len(self._senders[name]) > 1 else []
-        if name != message.role and (message.role != "user" or name.strip() in _ROLE_NAMES):
+        if name != message.role and (message.role != "user" or name in _ROLE_NAMES):
             notes.append(message.role)
+        if place:
+            notes.append(f"in {_name(message.conversation)}")
         return _name(message.speaker) + (f" ({', '.join(notes)})" if notes else "")
 
-    def line(self, message: Message, text: str) -> str:
-        return f"{self.label(message)}: {quoted(text)}"
+    def line(self, message: Message, text: str, *, place: bool = False) -> str:
+        return f"{self.label(message, place=place)}: {quoted(text)}"
 
 
 def heading(message: Message, *, place: bool) -> str:
@@ -51,16 +56,9 @@ def heading(message: Message, *, place: bool) -> str:
     return day(message.sent_at) + (f", in {quoted(message.conversation)}" if place else "")
 
 
-def transcript(
-    entries: Iterable[tuple[Message, str]], *, speakers: Speakers | None = None, place: bool = False
-) -> str:
-    """Messages, each with the text to show for it, in time order and dated once a day."""
-    ordered = sorted(entries, key=lambda entry: (entry[0].sent_at, entry[0].seq))
-    speakers = speakers or Speakers(message for message, _ in ordered)
-    days: dict[str, list[str]] = defaultdict(list)
-    for message, text in ordered:
-        days[heading(message, place=place)].append(speakers.line(message, text))
-    return "\n".join(line for title, lines in days.items() for line in (title, *lines))
+def _look(name: str) -> str:
+    """What names that pass for each other share: `Bo`, `bo.` and `ｂｏ`."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
 def _name(name: str) -> str:
