@@ -112,6 +112,17 @@ def test_a_follow_up_is_searched_with_its_history(home):
     assert relevant(home, "How much is the rent going up?", history=history)[0] == "line-1"
 
 
+def test_a_follow_up_may_change_the_subject(home):
+    history = [Message(text="How are my tomato seedlings?", conversation="chat", sender="cy")]
+    assert "line-0" in relevant(home, "and the boiler?", history=history)[:3]
+
+
+def test_a_word_in_every_message_of_a_new_chat_is_relevant(sqlite_memory):
+    for rent in (900, 901, 902):
+        sqlite_memory.add(f"The rent is {rent}", conversation="chat", sender="ana")
+    assert len(relevant(sqlite_memory, "How much is the rent?")) == 3
+
+
 def test_an_excluded_message_does_not_draw_in_its_neighbours(home):
     home.add("Look at the time!", conversation="chat", sender="bo", id="before")
     asked = home.add("Did the boiler leak?", conversation="chat", sender="cy")

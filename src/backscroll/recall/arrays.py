@@ -8,6 +8,8 @@ import numkong
 import numpy as np
 from numpy.typing import NDArray
 
+from backscroll.errors import EmbedderError
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
@@ -46,6 +48,8 @@ def of_best(scores: Floats) -> Floats:
 
 def dots(vectors: Vectors, queries: Vectors) -> Floats:
     """Exact products, one row a query, without a float copy of the vectors."""
+    if vectors.shape[1] != queries.shape[1]:
+        raise EmbedderError("The embedder's vectors changed in length: give it a new `name`.")
     products = numkong.dots_packed(vectors, numkong.dots_pack(queries, dtype="int8"))
     return np.asarray(products).T.astype(np.float32, order="C")
 

@@ -15,6 +15,8 @@ _TERM_SHIFT, _SLOT_SHIFT = np.uint64(32), np.uint64(8)
 _SLOT_MASK, _COUNT_MASK = np.uint64(0xFF_FFFF), np.uint64(0xFF)
 _SHORT_RUN, _LONG_RUN = 16_384, 2_000_000  # shorter runs are always merged, longer ones never
 
+_UNSEEN_ROWS = 20  # or every word of a three-message chat would look common
+
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
 
@@ -95,7 +97,7 @@ class Matches:
 
     @property
     def idf(self) -> Floats:
-        return np.log((len(self.lengths) + 1) / (self.frequency + 0.5))
+        return np.log((len(self.lengths) + _UNSEEN_ROWS) / (self.frequency + 0.5))
 
     def bm25(self, weights: Floats | None = None) -> Floats:
         """Each row's score, with an optional weight for each term."""

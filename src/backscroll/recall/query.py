@@ -11,15 +11,13 @@ from backscroll.recall.timeline import AFTERMATH
 from backscroll.recall.view import View
 from backscroll.recall.wording import Asks, asks
 from backscroll.text import dates
-from backscroll.text.followups import is_follow_up
-from backscroll.text.smalltalk import is_small_talk
 from backscroll.text.terms import KIND_SHIFT, Kind, term_ids
 
 LONGEST = 4000  # characters read of a query, half from each end
 
 _KIND_WEIGHTS = {Kind.WORD: 1.0, Kind.LOOSE: 0.35, Kind.EXACT: 1.0}
 _NAME_WEIGHT = 0.1  # as a keyword, a speaker's name mostly finds greetings
-_EARLIER_QUESTION_WEIGHT, _EARLIER_ANSWER_WEIGHT = 0.7, 0.25
+_EARLIER_WEIGHT, _EARLIER_TERMS = 0.7, 8
 _LONGEST_EARLIER = 400
 _SHORT_NUMBER_WEIGHT = 0.4  # an error code or a room, but perhaps only a price
 
@@ -47,12 +45,12 @@ class Query:
 
 
 def understand(
-    text: str, view: View, *, now: datetime, history: Sequence[Message], asker: str | None
+    text: str, view: View, *, now: datetime, earlier: Sequence[Message], asker: str | None
 ) -> Query:
+    """`earlier` holds the messages that a follow-up refers to."""
     if len(text) > LONGEST:
         text = f"{text[: LONGEST // 2]} {text[-LONGEST // 2 :]}"
-    earlier = _referred_to(history) if history and is_follow_up(text) else []
-    asked = " ".join([*(said for said, weight in earlier if weight > _EARLIER_ANSWER_WEIGHT), text])
+    asked = " ".join([*(m.text[:_LONGEST_EARLIER] for m in earlier if m.role == "user"), text])
     period = dates.period(text, now)
     wording = asks(text)
     if earlier:  # whose words are wanted carries over to a follow-up
@@ -60,8 +58,7 @@ def understand(
         wording = wording._replace(of_assistant=whole.of_assistant, of_asker=whole.of_asker)
     own = term_ids(text)
     subjects = _subjects(own, view) or _subjects(term_ids(asked) if earlier else (), view)
-    terms = {term: weight for said, weight in earlier for term in term_ids(said)}
-    terms |= dict.fromkeys(own, 1.0)
+    terms = _borrowed(earlier) | dict.fromkeys(own, 1.0)
     gist, name_terms = _without_names(asked, subjects)
     date_terms = _date_terms(text, period, view)
     terms |= dict.fromkeys([*name_terms, *date_terms], _NAME_WEIGHT)
@@ -77,17 +74,15 @@ def understand(
     )
 
 
-def _referred_to(history: Sequence[Message]) -> list[tuple[str, float]]:
-    """The last answer, and the questions back to one that stands by itself, with their weights."""
-    questions: list[tuple[str, float]] = []
-    for message in reversed(history[-6:]):
-        if message.role == "user":
-            questions.insert(0, (message.text[:_LONGEST_EARLIER], _EARLIER_QUESTION_WEIGHT))
-            if not is_follow_up(message.text) and not is_small_talk(message.text):
-                break
-    if history[-1].role == "user":
-        return questions
-    return [(history[-1].text[:_LONGEST_EARLIER], _EARLIER_ANSWER_WEIGHT), *questions]
+def _borrowed(earlier: Sequence[Message]) -> dict[int, float]:
+    """A long message lends each of its words less, so that it cannot drown the question."""
+    borrowed: dict[int, float] = {}
+    for message in earlier:
+        terms = set(term_ids(message.text[:_LONGEST_EARLIER]))
+        weight = _EARLIER_WEIGHT * (_EARLIER_TERMS / max(len(terms), _EARLIER_TERMS)) ** 0.5
+        weight *= 1 if message.role == "user" else 0.5
+        borrowed |= {term: max(weight, borrowed.get(term, 0)) for term in sorted(terms)}
+    return borrowed
 
 
 def _subjects(terms: Sequence[int], view: View) -> dict[int, set[int]]:

@@ -71,6 +71,7 @@ def merged(pages: Sequence[list[Ranked]], count: int) -> list[Ranked]:
     best: dict[tuple[int, int], Ranked] = {}
     for each in filter(None, itertools.chain(*itertools.zip_longest(*pages))):
         key = (each.shelf.key, each.seq)
-        if each.score > best[key].score if key in best else len(best) < count:
+        wins = each.score > best[key].score if key in best else len(best) < count
+        if wins:
             best[key] = each
     return sorted(best.values(), key=lambda each: -each.score)

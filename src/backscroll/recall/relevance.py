@@ -9,7 +9,8 @@ from backscroll.recall.windows import WITH_PREVIOUS, Windows
 _ENOUGH_KEYWORDS, _SOME_KEYWORDS = 0.45, 0.1  # of the query's worth
 _CONVINCING = 0.25  # above the least similarity, with the next two added to the best cosine
 _FOR_KEYWORDS, _FOR_SPEAKER = 0.3, 0.2
-_UNEMBEDDED = 0.15  # above the least similarity: what a message without a vector counts as
+_UNEMBEDDED = 0.2  # above the least similarity: what a message without a vector counts as
+_CLEAR = 0.15  # above the least similarity
 _DOUBTFUL_HITS = 2
 _NEARLY = 6.0  # points below the best match
 
@@ -33,7 +34,9 @@ def relevant(
     strength = np.where(unembedded, _UNEMBEDDED, margins)[matching].max()
     strength += _FOR_KEYWORDS * coverage.max() + _FOR_SPEAKER * bool(evidence.query.subjects)
     if pointed.any() or strength >= _CONVINCING:
-        return scores >= scores[matching].max() - _NEARLY
+        # A clear match stays however far behind: the best may only repeat the question.
+        clear: Mask = worded | (margins >= _CLEAR)
+        return clear | (scores >= scores[matching].max() - _NEARLY)
     few = np.zeros_like(matching)
     few[top(np.where(matching, scores, -np.inf), _DOUBTFUL_HITS)] = True
     return few

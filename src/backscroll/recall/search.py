@@ -16,6 +16,7 @@ from backscroll.recall.cache import Cache, Prepare
 from backscroll.recall.candidates import CANDIDATES, Candidates, nominate
 from backscroll.recall.evidence import Evidence
 from backscroll.recall.filters import Filters, select
+from backscroll.recall.history import echoes, readings
 from backscroll.recall.model import default_model
 from backscroll.recall.query import understand
 from backscroll.recall.ranking import Ranked, merged, rank
@@ -95,13 +96,16 @@ class Recall:
         asker: str | None = None,
         exclude: Collection[tuple[str, str]] = (),
     ) -> Iterator[Candidates]:
-        """For each query that has any, the messages that the model gets to rank."""
+        """For each reading of each query, the messages that the model gets to rank."""
         if not queries or not (view := self.cache.view(scope.shelves)).size:
             return
         timeline = Timeline(view)
-        selection = select(self._db, view, Filters() if filters is None else filters, exclude)
-        for text in queries:
-            query = understand(text, view, now=now, history=history, asker=asker or scope.reader)
+        filters, asker = Filters() if filters is None else filters, asker or scope.reader
+        ways = [(text, earlier) for text in queries for earlier in readings(text, history)]
+        unwanted = [*exclude, *(echo for _, earlier in ways for echo in echoes(earlier))]
+        selection = select(self._db, view, filters, unwanted)
+        for text, earlier in ways:
+            query = understand(text, view, now=now, earlier=earlier, asker=asker)
             vector = self._embedded(query.gist) if view.has_vectors else None
             if found := nominate(Evidence(query, vector, timeline, selection), count):
                 yield found
