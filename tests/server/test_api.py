@@ -120,6 +120,17 @@ def test_a_reply_streams_what_was_recalled_its_text_and_its_sources(served, mode
     assert (last, failure["error"]["code"]) == ("error", "model_failed")
 
 
+def test_an_answer_covers_what_the_caller_may_read_and_is_not_stored(served, model):
+    served.memory.add("Our kettle is the red one.", conversation="team", sender="ana")
+    history = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]
+    question = {"text": "Which one is our kettle?", "history": history, "stream": False}
+    for client, found in ((served.service, 1), (served.user("ana"), 1), (served.user("bo"), 0)):
+        answer = ok(client.post("/api/answers", json=question))
+        assert (len(answer["recalled"]), answer["reply"]["text"]) == (found, "Noted.")
+        assert model.requests[-1]["messages"][1:-1] == history
+    assert served.memory.status().messages == 1
+
+
 def test_documents_are_read_by_the_keys_and_chats_they_are_attached_to(served):
     api, document = served.service, "/api/collections/manuals/documents/a%2Fb"
     sections = [{"id": "s", "text": "Bleed the radiator in autumn."}]
@@ -167,7 +178,7 @@ async def test_catching_up(served):
     notifications = await until(lambda: ok(ana.get("/api/notifications"))["items"])
     assert texts(notifications[0]["messages"]) == ["@ana can you sign?"]
     ok(ana.post(f"{TEAM}/read"))
-    assert ok(ana.get("/api/catch-up")) == {"needs_you": [], "conversations": []}
+    assert ok(ana.get("/api/catch-up")) == {"needs_you": [], "more": 0, "conversations": []}
     assert not ok(ana.delete("/api/preferences"))["enabled"]
 
 

@@ -24,6 +24,7 @@ BODIES = {
     "search": {"query": "vault code", "conversation": "{conversation}", "everything": True},
     "build_context": {"text": "vault code?", "conversation": "{conversation}"},
     "reply": {"message": {"text": "vault code?"}, "stream": False},
+    "ask": {"text": "vault code?"},
     "put_document": {"sections": []},
     "search_passages": {"query": "vault code", "collections": ["{collection}"]},
     "change_preferences": {"enabled": True},

@@ -1,6 +1,7 @@
 """`backscroll serve`."""
 
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,9 @@ import typer
 
 from backscroll.cli.common import Db, note, open_memory, say
 from backscroll.errors import InputError
+from backscroll.settings import load_settings
+
+_MOST_CORES = 8
 
 
 def serve(
@@ -22,7 +26,10 @@ def serve(
         from backscroll.server.run import HttpServer
     except ModuleNotFoundError as error:
         raise InputError("`serve` needs Backscroll's `server` extra: install it.") from error
-    with open_memory(db, worker=None, host=host, port=port, personas=personas) as memory:
+    # A backlog would otherwise take every core, and leave none for requests.
+    threads = load_settings().embedding_threads or max(1, min(os.cpu_count() or 1, _MOST_CORES) - 1)
+    given = {"host": host, "port": port, "personas": personas, "embedding_threads": threads}
+    with open_memory(db, worker=None, **given) as memory:
         HttpServer(memory, _ready).listen()
 
 

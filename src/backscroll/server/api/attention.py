@@ -47,6 +47,7 @@ class Missed(View):
 
 class CatchUp(View):
     needs_you: list[Item]
+    more: int = Field(description="How many other messages need this person too.")
     conversations: list[Missed]
 
 

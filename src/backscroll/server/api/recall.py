@@ -1,5 +1,6 @@
 """Search, and the prompt for a reply by your own model."""
 
+import asyncio
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -47,11 +48,15 @@ class Context(BaseModel):
 
 
 @router.post("/search")
-def search(body: Search, who: Who) -> Page[Hit]:
+async def search(body: Search, who: Who) -> Page[Hit]:
     """The best matches among the conversations that are named and that the user may read."""
     window = Window(int(body.cursor), body.limit)
     options = body.model_dump(exclude={"query", "limit", "cursor"})
-    page = window.of(who.memory.search(body.query, user=who.user, limit=window.stop + 1, **options))
+    # asyncio's few threads work through a rush in order; FastAPI's forty would fight over the GIL.
+    hits = await asyncio.to_thread(
+        who.memory.search, body.query, user=who.user, limit=window.stop + 1, **options
+    )
+    page = window.of(hits)
     return Page[Hit](items=list(map(Hit.of, page["items"])), next=page["next"])
 
 
