@@ -59,6 +59,7 @@ def test_files_as_people_save_them(load, stored, content):
         "2024. március 25. 14:05",
         "2024年3月25日 下午2:05",
         "25.03.2024 14:05 Uhr",
+        "25-Mär-24 14:05",
         "1711375500",
         "1711375500000",
         "20240325140500",
@@ -173,3 +174,8 @@ def test_the_time_is_found_under_an_unknown_heading(load, stored):
     report = load(table, columns={"text": "Nachricht", "sender": "Autor"})
     assert stored()[0].sent_at == WHEN
     assert any("'Gesendet'" in note for note in report.notes)
+
+
+def test_a_short_date_with_dashes_is_named_as_an_assumption(load):
+    report = load("sender,time,text\na,24-03-25 14:05,hi\n")
+    assert any("as 2025-03-24" in note and "--date-order" in note for note in report.notes)

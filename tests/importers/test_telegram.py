@@ -160,3 +160,10 @@ def test_a_row_that_the_exporter_did_not_support(load, sqlite_memory):
     report = load(chat({"id": 1, "type": "unsupported"}, row(2, 1, "hi")))
     assert (report.added, report.problems) == (1, [])
     assert [person.id for person in sqlite_memory.people()] == ["telegram:1"]
+
+
+def test_a_personal_chat_is_the_same_once_its_owner_has_answered(load, texts):
+    rows = [row(1, 2, "are you there?"), row(2, 1, "yes")]
+    for length in (1, 2, 2):
+        load(chat(*rows[:length], type="personal_chat", id=2))
+    assert texts() == texts("telegram:1") == ["are you there?", "yes"]

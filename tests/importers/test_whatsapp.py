@@ -170,7 +170,7 @@ def test_erased_messages_stay_erased(load, stored, texts, sqlite_memory):
     load(text)
     secret = stored()[0]
     sqlite_memory.forget_message(secret.id, conversation=secret.conversation)
-    assert load(text).skipped == {"erased earlier": 1}
+    assert load(text, dry_run=True).skipped == load(text).skipped == {"erased earlier": 1}
     assert texts() == ["sorry", "ok"]
     sqlite_memory.forget_conversation(secret.conversation)
     load(text)
@@ -249,3 +249,8 @@ def test_a_later_export_finds_the_live_chat_that_it_was_linked_to(load, sqlite_m
     sqlite_memory.link_conversation(imported, to="family")
     assert load(chat(*lines[5:])).added == 12
     assert [each.id for each in sqlite_memory.conversations()] == ["family"]
+
+
+def test_a_date_without_a_year_is_not_taken_for_more_words(load):
+    with pytest.raises(InputError, match="line 2: The date has no year"):
+        load("Dec 25, 2013, 9:05 PM - Noor: hi\nJan 2, 9:05 PM - Pim: hello\n")

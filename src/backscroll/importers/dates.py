@@ -103,16 +103,22 @@ class DateOrder:
         if self._given in orders:
             return self._given
         if len(orders) > 1 and not self._may_be_year_first(evidence, orders):
+            is_open = shape.startswith("-") and "ymd" in orders and not self._is_chat_log
             orders = [order for order in orders if order != "ymd"]
+            if is_open and len(orders) == 1:  # 24-03-25 is also how ISO dates are shortened
+                return self._assume(orders[0], text, place)
         if len(orders) == 1 or not ("ymd" in orders or evidence.is_swappable):
             return orders[0]
         if order := self._likeliest(shape, evidence, orders):
-            day = _read(text, self._is_chat_log).days.get(order)
-            said = f"{place}: Read {text!r} as {day}, and other dates alike"
-            self.notes.append(Note(f"{said}. --date-order overrides this."))
-            return order
+            return self._assume(order, text, place)
         flags = " or ".join(f"--date-order {order} ({_MEANINGS[order]} first)" for order in orders)
         raise InputError(f"{place}: Day and month cannot be told apart in {text!r}: add {flags}.")
+
+    def _assume(self, order: str, text: str, place: str) -> str:
+        day = _read(text, self._is_chat_log).days.get(order)
+        said = f"{place}: Read {text!r} as {day}, and other dates alike"
+        self.notes.append(Note(f"{said}. --date-order overrides this."))
+        return order
 
     def _may_be_year_first(self, evidence: _Evidence, orders: list[str]) -> bool:
         """Nearly any 27/03/22 could be. But it is rare, so it has to make better sense."""

@@ -10,9 +10,9 @@ _LANGUAGES = (
 _MONTH = r"(?P<month>[^\d\s,/-]{3,20}?)\.?"
 _DAY = r"(?P<day>\d\d?)(?:\.|st|nd|rd|th|er|º)?"
 _GAP = r",?[\s/-](?:de )?"
-# What precedes the date is the day of the week. A year is never the start of a time.
+# What precedes the date is the day of the week.
 _LAYOUTS = (
-    re.compile(rf"\D*{_DAY}{_GAP}{_MONTH}{_GAP}(?P<year>\d{{4}})(?!\d)"),
+    re.compile(rf"\D*{_DAY}{_GAP}{_MONTH}{_GAP}(?P<year>\d{{4}}(?!\d)|\d\d(?![\d:.h]))"),
     re.compile(rf"(?:\D*\s)?{_MONTH}{_GAP}{_DAY}{_GAP}(?P<year>\d{{4}})(?!\d)"),
     re.compile(rf"(?P<year>\d{{4}})\.?{_GAP}{_MONTH}{_GAP}{_DAY}(?![\d:])"),
 )
@@ -22,7 +22,8 @@ def with_month_in_numbers(text: str) -> str:
     """`25 de marzo de 2024, 14:05` becomes `2024-03-25, 14:05`."""
     for layout in _LAYOUTS:
         if (match := layout.match(text)) and (month := _months().get(match["month"].casefold())):
-            return f"{match['year']}-{month:02}-{int(match['day']):02}{text[match.end() :]}"
+            year = match["year"] if len(match["year"]) == 4 else f"20{match['year']}"
+            return f"{year}-{month:02}-{int(match['day']):02}{text[match.end() :]}"
     return text
 
 

@@ -22,18 +22,18 @@ _FILLERS |= {"พศ", "r", "at", "um", "om", "ж", "बजे", "alle", "ore", 
 
 # Each word for a part of the day, under the hour in the middle of that part.
 _PARTS_OF_DAY = {
-    5.5: "am vorm 上午 凌晨 清晨 早上 午前 오전 ص öö πμ sa pg fm dop ap de дп पूर्वाह्न पू قظ "
+    5.5: "am vorm проб 上午 凌晨 清晨 早上 午前 오전 ص öö πμ sa pg fm dop ap de дп पूर्वाह्न पू قظ "
     "قبلازظهر לפנהצ madrugada "
     "morning morgens vormittags manhã mañana matin ochtends утра pagi सुबह तड़के 새벽 아침 "
     "sabah aamulla rano mattina בבוקר صباحًا صبح sáng",
     13.0: "noon mittags 中午 mediodía meiodia дня दोपहर siang trưa בצהריים ظهر",
-    17.5: "pm nachm 下午 傍晚 午後 오후 م ös μμ ch ptg em odp ip du пп अपराह्न अ بظ بعدازظهر "
+    17.5: "pm nachm слоб 下午 傍晚 午後 오후 م ös μμ ch ptg em odp ip du пп अपराह्न अ بظ بعدازظهر "
     "אחהצ afternoon evening nachmittags abends tarde soir middags avonds вечера petang शाम "
     "저녁 sore akşam illalla wieczorem pomeriggio sera בערב مساءً عصر chiều tối",
     23.5: "night nachts 晚上 noche noite nuit ночи malam रात 半夜 午夜 밤 gece notte בלילה شب",
 }
 _MIDDLES = {word: hour for hour, words in _PARTS_OF_DAY.items() for word in words.split()}
-_SEPARATORS = re.compile(r"[,،]|\b(?:BE|AP)\b")  # with the Buddhist and Persian eras
+_SEPARATORS = re.compile(r"[,،]|\b(?:AD|BE|AP)\b")  # with the names of eras
 _PUNCTUATION = re.compile(r"[.'’\"״-]")
 
 

@@ -103,19 +103,12 @@ class Writer:
     def _rehearse(self, batch: list[Message]) -> None:
         report = self._report
         report.preview += batch[: PREVIEWED - len(report.preview)]
-        for conversation, messages in _by_conversation(batch):
-            stored = self._memory.get_many([m.id for m in messages], conversation=conversation)
-            for message in messages:
-                twin, key = stored.get(message.id), hash((conversation, message.id, message.text))
-                if key in self._rehearsed or (twin and twin.text == message.text):
-                    report.existing += 1
-                elif twin is None:
-                    report.added += 1
-                elif message.edited_at:
-                    report.edited += 1
-                else:
-                    report.skip(_conflict(message))
-                self._rehearsed.add(key)
+        # Earlier batches were not stored, so the memory cannot tell that they are repeated.
+        keys = [hash((message.conversation, message.id, message.text)) for message in batch]
+        unseen = [m for m, key in zip(batch, keys, strict=True) if key not in self._rehearsed]
+        self._rehearsed.update(keys)
+        report.existing += len(batch) - len(unseen)
+        self.count(self._memory.preview(unseen))
 
 
 def _by_conversation(messages: Iterable[Message]) -> Iterable[tuple[str, list[Message]]]:

@@ -30,7 +30,7 @@ def read(file: File, job: Job) -> Iterator[Item]:
             first = outline.first_with_words or {}
             if first and "date_unixtime" not in first and not job.options.timezone:
                 yield UTC_ASSUMED
-            yield (chat := outline.chat(account) or _unnumbered(file, index, outline, job))
+            yield (chat := outline.chat(account, job) or _unnumbered(file, index, outline, job))
             reader = _Reader(chat, job.options.zone, _zone_of_ids(chat, first, job))
             for row in rows:
                 yield guarded(cursor.place, reader.message, row)

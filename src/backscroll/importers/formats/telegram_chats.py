@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from backscroll.importers import telegram_ids as ids
 from backscroll.importers.items import Chat, Json
+from backscroll.importers.job import Job
 from backscroll.importers.json_cursor import JsonCursor
 from backscroll.importers.slots import digest
 
@@ -73,7 +74,7 @@ class Outline:
         if name:
             self._called.setdefault(name, set()).add(person)
 
-    def chat(self, account: int | None) -> Chat | None:
+    def chat(self, account: int | None, job: Job) -> Chat | None:
         """None if the export does not say which chat this is."""
         kind, title = str(self.fields.get("type", "personal_chat")), self.fields.get("name")
         if (number := whole_number(self.fields.get("id"))) is None:
@@ -87,8 +88,11 @@ class Outline:
             title = "Saved Messages"
         else:
             others = (p for p in self._present if isinstance(p, int) and p != number)
-            me = account or next(others, None) or self._stand_in_for_silent_owner()
-            id = ids.personal_chat_id(me, number)
+            silent = self._stand_in_for_silent_owner()
+            me = account or next(others, None) or silent
+            id = ids.personal_chat_id(silent, number)
+            if not job.latest(id, 1):  # or an export from before her first answer is continued
+                id = ids.personal_chat_id(me, number)
             if kind == "bot_chat" and me > 0:  # private, like the live bot's side of it
                 return Chat(id=id, title=title, owner=(own := ids.person_id(me)), members=[own])
             present = present if kind in _TWO_SIDED else set()

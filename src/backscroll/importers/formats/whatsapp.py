@@ -12,6 +12,7 @@ from backscroll.importers.files import File
 from backscroll.importers.formats.whatsapp_words import MARKS, spoken_words, who_left
 from backscroll.importers.items import SERVICE, Chat, Item, Skip, guarded
 from backscroll.importers.job import Job
+from backscroll.importers.months import with_month_in_numbers
 from backscroll.importers.recognition import UNNAMED, recognise
 from backscroll.importers.slots import Ordinals, Slotted
 from backscroll.importers.stamps import INVISIBLE, Stamp, parse_stamp
@@ -28,6 +29,8 @@ STYLES = (
 
 _LINES_BEFORE_THE_FIRST = 5
 _AUTHOR = re.compile(r"(.{1,100}?)(?::\s|：|:$)")
+# The first Android versions, which wrote the month as a word, left out the current year.
+_YEARLESS = re.compile(r"(\d\d? \D{3,12}|\D{3,12} \d\d?),? \d\d?:\d\d\D{0,6}")
 _QUOTES = re.compile('["“”„«»「」]')
 _VISIBLE = str.maketrans("", "", INVISIBLE)
 _FILE_NAME_PREFIX = re.compile(r"^WhatsApp[ -]Chat (?:with|mit|-) ")
@@ -121,7 +124,7 @@ class _Log:
         self._marks = () if is_unmarked else tuple(marks.intersection(MARKS)) or MARKS
 
     def _entries(self) -> Iterator[Entry]:
-        entry = None
+        entry, opening = None, ""
         for number, ended in enumerate(self._file.lines(), 1):
             line = ended.rstrip("\r\n")
             match = self._style.match(line)
@@ -130,6 +133,7 @@ class _Log:
             if match and stamp and not (stamp.unknown and entry and _is_24_hour(entry.stamp)):
                 if entry:
                     yield entry
+                opening = match[1]
                 name, text = _split_author(line[match.end() :])
                 first = line.lstrip("\ufeff")[0]
                 entry = Entry(number, stamp, name, first if first in MARKS else "", [text])
@@ -138,9 +142,18 @@ class _Log:
                     raise InputError(
                         f"{self._file.place(number)}: The file is cut short: export the chat again."
                     )
+                if match and _YEARLESS.fullmatch(match[1]) and _names_its_month(opening):
+                    raise InputError(
+                        f"{self._file.place(number)}: The date has no year: add it, "
+                        "or export the chat again."
+                    )
                 entry.body.append(line)
         if entry:
             yield entry
+
+
+def _names_its_month(stamp: str) -> bool:
+    return with_month_in_numbers(stamp) != stamp
 
 
 def _is_24_hour(stamp: Stamp) -> bool:
