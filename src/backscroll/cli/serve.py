@@ -27,7 +27,8 @@ def serve(
     except ModuleNotFoundError as error:
         raise InputError("`serve` needs Backscroll's `server` extra: install it.") from error
     # A backlog would otherwise take every core, and leave none for requests.
-    threads = load_settings().embedding_threads or max(1, min(os.cpu_count() or 1, _MOST_CORES) - 1)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    threads = load_settings().embedding_threads or max(1, min(cores or 1, _MOST_CORES) - 1)
     given = {"host": host, "port": port, "personas": personas, "embedding_threads": threads}
     with open_memory(db, worker=None, **given) as memory:
         HttpServer(memory, _ready).listen()
