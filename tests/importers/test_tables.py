@@ -179,3 +179,18 @@ def test_the_time_is_found_under_an_unknown_heading(load, stored):
 def test_a_short_date_with_dashes_is_named_as_an_assumption(load):
     report = load("sender,time,text\na,24-03-25 14:05,hi\n")
     assert any("as 2025-03-24" in note and "--date-order" in note for note in report.notes)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Schöne Grüße aus München"),
+        ("cp1250", "Dziękuję, będę później w środę"),
+        ("cp1254", "Teşekkürler, yarın görüşürüz"),
+        ("cp1255", "תודה רבה, נתראה מחר"),
+    ],
+)
+def test_a_spreadsheets_code_page_is_read_and_named(load, texts, encoding, text):
+    report = load(f"sender;text\nana;{text}\n".encode(encoding))
+    assert texts() == [text]
+    assert any(encoding[2:] in note for note in report.notes)

@@ -30,6 +30,7 @@ class File:
     path: PurePosixPath  # as the user would name it; inside an archive, after the archive's path
     size: int
     opener: Callable[[], IO[bytes]]
+    encoding: str = "utf-8"  # known once the text has been opened
     _streams: list[IO[bytes]] = field(default_factory=list)
 
     @property
@@ -50,6 +51,7 @@ class File:
     @contextmanager
     def text(self) -> Iterator[TextIO]:
         with self.binary() as stream, open_text(stream) as text:
+            self.encoding = text.encoding
             yield text
 
     def head(self) -> str:

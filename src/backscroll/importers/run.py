@@ -24,6 +24,10 @@ Location = str | PathLike[str]
 
 _LINK = re.compile(r"https?://\S+")
 _ENOUGH_TO_JUDGE = 100  # characters
+_CODE_PAGE = (
+    "{file.path} is not Unicode, and was read as {file.encoding}. "
+    "If its letters look wrong, save it as UTF-8."
+)
 _NOT_ENGLISH = Note(
     "This does not look like English. Keywords work already; to search by meaning too, "
     "set BACKSCROLL_MULTILINGUAL=true and run `backscroll rebuild`."
@@ -83,6 +87,8 @@ def _import(
             if not (report.added or report.existing):
                 raise
             report.skip(Skip("files not read to the end", str(error)))
+        if not file.encoding.lower().startswith("utf"):  # a code page can only be guessed
+            report.note(Note(_CODE_PAGE.format(file=file)))
         done += file.size
     if _needs_multilingual_model(writer.sample, job.memory):
         report.note(_NOT_ENGLISH)

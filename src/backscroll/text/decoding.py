@@ -4,10 +4,11 @@ import io
 from typing import BinaryIO, TextIO
 
 _SAMPLE_BYTES = 4_000_000
-# What chat apps and editors write. Rarer code pages would only win wrong guesses.
+# What chat apps, editors and spreadsheets write. Rarer code pages would only win wrong guesses.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "cp949", "gb18030", "big5"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5"),
 )
 
 
