@@ -32,7 +32,7 @@ async def test_a_dead_holders_lease_runs_out(memory):
     memory.add("hello", conversation="a", sender="ana")
     dead, seen = Cursors(memory.db, "test", ["test"]), []
     key = memory.access.shelf("a").key
-    assert dead.claim(key, 600)
+    assert dead.claim([key], 600)
     async with CursorLoop(memory, "test", collecting(seen), everywhere=True) as loop:
         await asyncio.sleep(0.1)
         assert not seen

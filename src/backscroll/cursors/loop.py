@@ -13,10 +13,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, Self
 
+from backscroll.cursors.batching import Batcher
 from backscroll.cursors.watching import Debouncer, Watcher, cancel_all, surviving_outage
 from backscroll.memory import Memory
 from backscroll.messages import Message, checked_id
-from backscroll.store.cursors import Backlog, Claim, Cursors
+from backscroll.store.cursors import Backlog, Claim, Cursors, Outcome
 from backscroll.store.log import PAGE
 
 logger = logging.getLogger(__name__)
@@ -75,6 +76,12 @@ class CursorLoop:
         self._name, self._handle, self._only = name, handle, only
         self._lease = memory.settings.lease_seconds
         self._cursors = Cursors(memory.db, name, readers or [name], everywhere=everywhere)
+        self._claims: Batcher[int, dict[int, Claim]] = Batcher(
+            lambda keys: asyncio.to_thread(self._cursors.claim, keys, self._lease)
+        )
+        self._outcomes: Batcher[Outcome, None] = Batcher(
+            lambda outcomes: asyncio.to_thread(self._cursors.finish, outcomes)
+        )
         self._watcher = Watcher(memory)
         self._debouncer = Debouncer(self._start, quiet=quiet, longest=longest or quiet)
         self._slots = asyncio.Semaphore(concurrency)
@@ -94,6 +101,7 @@ class CursorLoop:
     async def __aexit__(self, *_: object) -> None:
         self._debouncer.cancel()
         await cancel_all([*self._chores, *self._turns.values()])
+        await asyncio.gather(self._claims.drain(), self._outcomes.drain())
         await surviving_outage(asyncio.to_thread(self._cursors.release_all))
 
     async def open(self, conversation: str) -> str:
@@ -137,7 +145,7 @@ class CursorLoop:
 
     async def _take_turn(self, backlog: Backlog) -> None:
         shelf, conversation = backlog.shelf, backlog.conversation
-        claim = await asyncio.to_thread(self._cursors.claim, shelf, self._lease)
+        claim = (await self._claims.submit(shelf)).get(shelf)
         if claim is None:
             return
         turn = Turn(claim, self._cursors)
@@ -148,7 +156,7 @@ class CursorLoop:
             await self._back_off(turn, error)
         else:
             del self._failures[conversation]
-            await asyncio.to_thread(self._cursors.finish, shelf, turn.reached, wake_at, turn.counts)
+            await self._outcomes.submit(Outcome(shelf, turn.reached, wake_at, turn.counts))
 
     @contextmanager
     def _holding(self, shelf: int) -> Iterator[None]:

@@ -17,25 +17,26 @@ class Cue:
     optional: bool  # the model may stay silent
 
 
-def cues(memory: Memory, persona: Persona, burst: Sequence[Message], *, private: bool) -> list[Cue]:
-    """At most one for each thread. Only people give cues, so personas cannot chat forever."""
-    threads: dict[str | None, list[Message]] = {}
-    for message in burst:
-        if message.role == "user":
-            threads.setdefault(message.thread, []).append(message)
-    found = (_cue(memory, persona, messages, private) for messages in threads.values())
-    return [cue for cue in found if cue]
+def cues(
+    memory: Memory, persona: Persona, burst: Sequence[Message], *, private: bool
+) -> list[list[Cue]]:
+    """For each thread that has any, best first. One reply serves them all.
 
-
-def _cue(memory: Memory, persona: Persona, messages: list[Message], private: bool) -> Cue | None:
-    if private:
-        return Cue(messages[-1], optional=False)
-    for message in reversed(messages):
-        if _names(message, persona) or _replies_to(memory, message, persona):
-            return Cue(message, optional=False)
-    if persona.speaks == "mentioned":
-        return None
-    return Cue(messages[-1], optional=persona.speaks == "judged")
+    Only people give cues, so personas cannot chat forever.
+    """
+    said = [message for message in burst if message.role == "user"]
+    own = _replied_to(memory, persona, said)
+    threads: dict[str | None, list[Cue]] = {}
+    for message in reversed(said):
+        if private or message.reply_to in own or _names(message, persona):
+            threads.setdefault(message.thread, []).append(Cue(message, optional=False))
+    if persona.speaks != "mentioned":
+        addressed = set(threads)
+        for message in reversed(said):
+            if message.thread not in addressed:
+                cue = Cue(message, optional=persona.speaks == "judged")
+                threads.setdefault(message.thread, []).append(cue)
+    return sorted(threads.values(), key=lambda found: found[0].message.seq)
 
 
 def _names(message: Message, persona: Persona) -> bool:
@@ -46,11 +47,11 @@ def _names(message: Message, persona: Persona) -> bool:
     return persona.name in message.mentions or bool(re.search(pattern, message.text, re.I))
 
 
-def _replies_to(memory: Memory, message: Message, persona: Persona) -> bool:
-    if message.reply_to is None:
-        return False
-    found = memory.get_many([message.reply_to], conversation=message.conversation)
-    return any(is_by(original, persona) for original in found.values())
+def _replied_to(memory: Memory, persona: Persona, replies: Sequence[Message]) -> set[str]:
+    """The ids of the persona's messages that these reply to."""
+    ids = [message.reply_to for message in replies if message.reply_to]
+    found = memory.get_many(ids, conversation=replies[0].conversation) if ids else {}
+    return {id for id, original in found.items() if is_by(original, persona)}
 
 
 def is_by(message: Message, persona: Persona) -> bool:

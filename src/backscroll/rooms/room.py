@@ -112,6 +112,6 @@ def pending(
     if shelf is None or (position := cursors.position(shelf.key, persona.name)) is None:
         return None, []
     burst = cursors.read(shelf, after=position)
-    for cue in cues(memory, persona, burst, private=shelf.owner is not None):
+    for cue, *_ in cues(memory, persona, burst, private=shelf.owner is not None):
         return cue.message, [other for other in burst if other.thread == cue.message.thread]
     return None, burst

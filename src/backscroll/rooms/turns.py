@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 APOLOGY = "Sorry, I could not answer: the call to my model failed. Please ask again later."
 RETRY_PAUSE = 0.5
+CALLS = "rooms.model_calls"
 
 
 class Cast:
@@ -35,36 +36,41 @@ class Cast:
     async def take_turn(self, turn: Turn) -> None:
         burst = await turn.pending()
         await self._outlet.prepare(burst)
-        calls = 0
+        log = burst
         for assistant in self._assistants:
-            spent = await self._answer(turn, assistant, burst)
-            if spent and assistant is not self._assistants[-1]:
-                await turn.advance(assistant.persona.name)
-            calls += spent
-        if calls:
-            await _skip_replies(turn)
-        events = sum(message.role == "user" for message in burst)
-        turn.counts["rooms.events"] = events
+            persona = assistant.persona
+            unseen = [message for message in burst if message.seq > turn.positions[persona.name]]
+            due = await asyncio.to_thread(
+                cues, self._memory, persona, unseen, private=turn.is_private
+            )
+            for choices in due:
+                log = await self._answer(turn, assistant, choices, log)
+            if due and assistant is not self._assistants[-1]:
+                await turn.advance(persona.name)
+        _skip_replies(turn, log)
+        events = turn.counts["rooms.events"] = sum(message.role == "user" for message in burst)
         if any(assistant.model.configured for assistant in self._assistants):
-            turn.counts["rooms.model_calls"] = calls
-            turn.counts["rooms.calls_saved"] = max(events - calls, 0)
+            turn.counts["rooms.calls_saved"] = max(events - turn.counts[CALLS], 0)
 
-    async def _answer(self, turn: Turn, assistant: Assistant, burst: list[Message]) -> int:
-        """Returns the number of cues that went to the model."""
-        persona, calls = assistant.persona, 0
-        unseen = [message for message in burst if message.seq > turn.positions[persona.name]]
-        due = await asyncio.to_thread(cues, self._memory, persona, unseen, private=turn.is_private)
-        for cue in due:
-            # Read afresh: earlier personas have spoken, and messages may have been erased.
-            log = await turn.read(after=turn.positions[persona.name])
-            if _is_open(cue, persona, log) and await self._outlet.admits(cue.message):
-                seen = [m for m in log if m.seq <= turn.reached or m.role == "assistant"]
-                await self._speak(assistant, cue, seen)
-                calls += 1
-        return calls
+    async def _answer(
+        self, turn: Turn, assistant: Assistant, choices: list[Cue], log: list[Message]
+    ) -> list[Message]:
+        """Answer the first cue that is admitted and not erased. Returns the log as it is then."""
+        position = turn.positions[assistant.persona.name]
+        for cue in choices:
+            if _is_answered(cue, assistant.persona, log):
+                break
+            if _is_in(cue, log) and await self._outlet.admits(cue.message):
+                seen = [m for m in log if position < m.seq and _belongs(m, turn, cue)]
+                await self._speak(turn, assistant, cue, seen)
+                log = await turn.read(after=min(turn.positions.values()))
+                if _is_in(cue, log):
+                    break
+        return log
 
-    async def _speak(self, assistant: Assistant, cue: Cue, seen: list[Message]) -> None:
+    async def _speak(self, turn: Turn, assistant: Assistant, cue: Cue, seen: list[Message]) -> None:
         message, name = cue.message, assistant.persona.name
+        reply = None
         try:
             reply = await self._compose(assistant, cue, seen)
         except (ModelError, InputError) as error:
@@ -74,13 +80,13 @@ class Cast:
             self._failing.discard((message.conversation, name))
             if reply and reply.message:
                 await self._publish(reply.message, reply.quotes, to=message)
+        if assistant.model.configured:
+            turn.counts[CALLS] += _calls(reply)
 
     async def _compose(self, assistant: Assistant, cue: Cue, seen: list[Message]) -> Reply | None:
         message, settings = cue.message, self._memory.settings
-        options = await self._outlet.options(message) | Options(
-            burst=[other for other in seen if other.thread == message.thread],
-            recent=settings.room_recent,
-        )
+        options = await self._outlet.options(message)
+        options |= Options(burst=seen, recent=settings.room_recent)
         if cue.optional:  # no typing for a reply that may never come
             return await self._with_retries(assistant, cue, options)
         name = assistant.persona.name
@@ -120,14 +126,28 @@ class Cast:
             await self._outlet.publish(replace(reply, id=id), quotes, to=to)
 
 
-def _is_open(cue: Cue, persona: Persona, log: Sequence[Message]) -> bool:
+def _is_answered(cue: Cue, persona: Persona, log: Sequence[Message]) -> bool:
     """A crash can come between storing a reply and moving the cursor."""
-    answered = any(is_by(m, persona) and m.reply_to == cue.message.id for m in log)
-    return not answered and any(m.seq == cue.message.seq for m in log)
+    return any(is_by(m, persona) and m.reply_to == cue.message.id for m in log)
 
 
-async def _skip_replies(turn: Turn) -> None:
+def _is_in(cue: Cue, log: Sequence[Message]) -> bool:
+    return any(message.seq == cue.message.seq for message in log)
+
+
+def _belongs(message: Message, turn: Turn, cue: Cue) -> bool:
+    """To the cue's burst, or to what earlier personas have said to it."""
+    is_later = message.seq > turn.reached and message.role != "assistant"
+    return message.thread == cue.message.thread and not is_later
+
+
+def _calls(reply: Reply | None) -> int:
+    """A reply's retries count as one call, and the rewrite of a lone follow-up as another."""
+    return (not reply.cached) + bool(reply.turn.rewrite) if reply else 1
+
+
+def _skip_replies(turn: Turn, log: Sequence[Message]) -> None:
     """The personas' own replies need no turn of their own."""
-    later = await turn.read(after=turn.reached)
+    later = [message for message in log if message.seq > turn.reached]
     for reply in takewhile(lambda message: message.role != "user", later):
         turn.reached = reply.seq

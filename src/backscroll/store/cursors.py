@@ -1,6 +1,7 @@
 """Cursors and leases: how far a loop has got in each conversation, and who is running it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -26,6 +27,13 @@ class Claim(NamedTuple):
     positions: dict[str, int]
 
 
+class Outcome(NamedTuple):
+    shelf: int
+    position: int
+    wake_at: datetime | None
+    counts: Counter[str]
+
+
 class Cursors:
     """One loop's rows, as one holder of leases sees them."""
 
@@ -33,6 +41,7 @@ class Cursors:
         self, db: Database, loop: str, readers: Sequence[str], *, everywhere: bool = False
     ) -> None:
         self._db, self._readers, self._everywhere = db, list(readers), everywhere
+        self._loop = loop
         self._names = {"loop": loop, "holder": new_id(), "readers": self._readers}
 
     def open(self, conversation: str) -> str:
@@ -40,12 +49,13 @@ class Cursors:
         with self._db.read() as sql:
             id = aliases.target(sql, "conversation", conversation)
             for shelf in shelves.find(sql, "conversation", [id]):
-                if len(self._positions(sql, shelf.key)) == len(self._readers):
+                if len(self._positions(sql, [shelf.key])[shelf.key]) == len(self._readers):
                     return id
         with self._db.write() as sql:
             key = shelves.lock_or_create(sql, "conversation", [id])[id].key
-            new = set(self._readers) - self._positions(sql, key).keys()
-            self._move(sql, key, new, heads(sql, [id])[id])
+            new = set(self._readers) - self._positions(sql, [key])[key].keys()
+            head = heads(sql, [id])[id]
+            self._move(sql, [(key, reader, head) for reader in new])
         return id
 
     def backlogs(self, among: Collection[str] | None) -> list[Backlog]:
@@ -62,59 +72,55 @@ class Cursors:
             rows = sql.rows(query, **self._names, now=_after(0), among=list(ids))
         return [Backlog(key, id, head, bool(held)) for key, id, head, held in dict.fromkeys(rows)]
 
-    def claim(self, shelf: int, seconds: float) -> Claim | None:
-        """Take the lease, unless another holds it or the conversation is gone."""
+    def claim(self, keys: Collection[int], seconds: float) -> dict[int, Claim]:
+        """Take these leases, but for those that another holds or whose conversation is gone."""
         with self._db.write(durable=False) as sql:  # a power cut ends every lease anyway
-            taken = sql.run(
+            taken = sql.column(
                 """INSERT INTO leases (shelf, loop, holder, expires_at)
-                   SELECT key, :loop, :holder, :until FROM shelves WHERE key = :shelf
+                   SELECT key, :loop, :holder, :until FROM shelves WHERE key IN :keys ORDER BY key
                    ON CONFLICT (shelf, loop) DO UPDATE
                    SET holder = excluded.holder, expires_at = excluded.expires_at
-                   WHERE leases.expires_at <= :now""",
+                   WHERE leases.expires_at <= :now RETURNING shelf""",
                 **self._names,
-                shelf=shelf,
+                keys=list(keys),
                 now=_after(0),
                 until=_after(seconds),
             )
-            if not taken:
-                return None
-            query = "SELECT id, revision, owner, last_live FROM shelves WHERE key = :shelf"
-            id, revision, owner, head = sql.rows(query, shelf=shelf)[0]
-            known = self._positions(sql, shelf)
-            # A reader added since the conversation was opened starts beside the others.
-            positions = dict.fromkeys(self._readers, max(known.values(), default=0)) | known
-            return Claim(Shelf(shelf, id, revision, owner=owner), head, positions)
+            query = "SELECT key, id, revision, owner, last_live FROM shelves WHERE key IN :keys"
+            rows, known = sql.rows(query, keys=taken), self._positions(sql, taken)
+        return {
+            key: Claim(Shelf(key, id, revision, owner=owner), head, self._for_all(known[key]))
+            for key, id, revision, owner, head in rows
+        }
 
     def renew(self, keys: Collection[int], seconds: float) -> list[int]:
         """Set when these leases end, and return those that are still this holder's."""
         with self._db.write(durable=False) as sql:
-            return sql.column(
-                """UPDATE leases SET expires_at = :until
-                   WHERE shelf IN :keys AND loop = :loop AND holder = :holder RETURNING shelf""",
-                **self._names,
-                keys=list(keys),
-                until=_after(seconds),
-            )
+            held = self._lock_held(sql, keys)
+            query = "UPDATE leases SET expires_at = :until WHERE shelf IN :held AND loop = :loop"
+            sql.run(query, **self._names, held=held, until=_after(seconds))
+        return held
 
     def advance(self, shelf: int, reader: str, position: int) -> None:
         with self._db.write() as sql:
-            self._move(sql, shelf, [reader], position)
+            self._move(sql, [(shelf, reader, position)])
 
-    def finish(
-        self, shelf: int, position: int, wake_at: datetime | None, counts: Mapping[str, int]
-    ) -> None:
-        """Move every cursor, set the timer and free the lease, if it is still this holder's."""
+    def finish(self, outcomes: Sequence[Outcome]) -> None:
+        """Move the cursors, set the timers and free the leases that are still this holder's."""
         # A power cut may undo this, and repeat a turn: no worse than one that comes just before.
         with self._db.write(durable=False) as sql:
-            if sql.run(
+            held = set(self._lock_held(sql, [outcome.shelf for outcome in outcomes]))
+            done = [outcome for outcome in outcomes if outcome.shelf in held]
+            sql.many(
                 """UPDATE leases SET holder = '', expires_at = 0, wake_at = :wake_at
-                   WHERE shelf = :shelf AND loop = :loop AND holder = :holder""",
-                **self._names,
-                shelf=shelf,
-                wake_at=wake_at and to_micros(wake_at),
-            ):
-                self._move(sql, shelf, self._readers, position)
-                counters.add(sql, counts)
+                   WHERE shelf = :shelf AND loop = :loop""",
+                (
+                    {"loop": self._loop, "shelf": shelf, "wake_at": wake_at and to_micros(wake_at)}
+                    for shelf, _, wake_at, _ in done
+                ),
+            )
+            self._move(sql, [(o.shelf, name, o.position) for o in done for name in self._readers])
+            counters.add(sql, sum((outcome.counts for outcome in done), Counter()))
 
     def release_all(self) -> None:
         with self._db.write() as sql:
@@ -123,7 +129,7 @@ class Cursors:
 
     def position(self, shelf: int, reader: str) -> int | None:
         with self._db.read() as sql:
-            return self._positions(sql, shelf).get(reader)
+            return self._positions(sql, [shelf])[shelf].get(reader)
 
     def read(self, shelf: Shelf, *, after: int) -> list[Message]:
         """A page of live messages, in order of arrival."""
@@ -131,20 +137,33 @@ class Cursors:
         with self._db.read() as sql:
             return log.select(sql, shelf, rest, after=after, limit=log.PAGE)
 
-    def _positions(self, sql: Sql, shelf: int) -> dict[str, int]:
-        query = """SELECT reader, position FROM cursors
-                   WHERE shelf = :shelf AND loop = :loop AND reader IN :readers"""
-        return dict(sql.rows(query, **self._names, shelf=shelf))
+    def _positions(self, sql: Sql, keys: Sequence[int]) -> dict[int, dict[str, int]]:
+        query = """SELECT shelf, reader, position FROM cursors
+                   WHERE shelf IN :keys AND loop = :loop AND reader IN :readers"""
+        positions: dict[int, dict[str, int]] = {key: {} for key in keys}
+        for key, reader, position in sql.rows(query, **self._names, keys=keys):
+            positions[key][reader] = position
+        return positions
 
-    def _move(self, sql: Sql, shelf: int, readers: Collection[str], position: int) -> None:
+    def _for_all(self, known: dict[str, int]) -> dict[str, int]:
+        """A reader added since the conversation was opened starts beside the others."""
+        return dict.fromkeys(self._readers, max(known.values(), default=0)) | known
+
+    def _lock_held(self, sql: Sql, keys: Collection[int]) -> list[int]:
+        """In order of key, as claims are, so that two processes cannot deadlock."""
+        query = """SELECT shelf FROM leases WHERE shelf IN :keys AND loop = :loop
+                   AND holder = :holder ORDER BY shelf FOR UPDATE"""
+        return sql.column(query, **self._names, keys=list(keys))
+
+    def _move(self, sql: Sql, moves: Iterable[tuple[int, str, int]]) -> None:
         sql.many(
             """INSERT INTO cursors (shelf, loop, reader, position)
                SELECT key, :loop, :reader, :position FROM shelves WHERE key = :shelf
                ON CONFLICT (shelf, loop, reader) DO UPDATE SET position = excluded.position
                WHERE cursors.position < excluded.position""",
             (
-                {"shelf": shelf, "loop": self._names["loop"], "reader": name, "position": position}
-                for name in sorted(readers)
+                {"shelf": shelf, "loop": self._loop, "reader": reader, "position": position}
+                for shelf, reader, position in sorted(moves)
             ),
         )
 
