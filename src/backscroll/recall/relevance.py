@@ -35,8 +35,8 @@ def relevant(
     strength += _FOR_KEYWORDS * coverage.max() + _FOR_SPEAKER * bool(evidence.query.subjects)
     if pointed.any() or strength >= _CONVINCING:
         # A clear match stays however far behind: the best may only repeat the question.
-        clear: Mask = worded | (margins >= _CLEAR)
-        return clear | (scores >= scores[matching].max() - _NEARLY)
+        kept: Mask = worded | (margins >= _CLEAR) | (scores >= scores[matching].max() - _NEARLY)
+        return kept
     few = np.zeros_like(matching)
     few[top(np.where(matching, scores, -np.inf), _DOUBTFUL_HITS)] = True
     return few
