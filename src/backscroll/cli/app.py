@@ -1,5 +1,6 @@
 """Gathers the commands, and turns Backscroll's errors into one line and an exit code."""
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -46,6 +47,8 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every script
     try:
         build_app()(prog_name="backscroll")
     except BackscrollError as error:
