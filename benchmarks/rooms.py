@@ -49,8 +49,8 @@ def line(room: str, number: int) -> Message:
 
 
 async def measure(memory: Memory, count: int) -> None:
-    names = [f"room-{new_id()}" for _ in range(count)]
-    memory.add_many(line(room, number) for room in names for number in range(HISTORY))
+    warm_up, *names = [f"room-{new_id()}" for _ in range(count + 1)]
+    memory.add_many(line(room, number) for room in (warm_up, *names) for number in range(HISTORY))
     memory.index()
     last_said: dict[str, float] = {}
     answered: dict[str, float] = {}
@@ -61,7 +61,7 @@ async def measure(memory: Memory, count: int) -> None:
             times[message.conversation] = time.perf_counter()
 
     async with Rooms(memory, [Persona(name="ada")]) as rooms:
-        await rooms.post("@ada are you ready?", conversation=f"room-{new_id()}", sender="ana")
+        await rooms.post(line(warm_up, HISTORY).text, conversation=warm_up, sender="ana")
         for room in names:
             await rooms.open(room)
         await rooms.idle()
@@ -69,11 +69,14 @@ async def measure(memory: Memory, count: int) -> None:
         memory.subscribe(note)
         for number in range(HISTORY, HISTORY + BURST):  # so that all windows end together
             await asyncio.to_thread(memory.add_many, [line(room, number) for room in names])
+        await asyncio.sleep(memory.settings.room_quiet * 0.9)
+        cpu_before = time.process_time()
         await rooms.idle()
+        cpu = time.process_time() - cpu_before
 
     delays = [answered[room] - last_said[room] - memory.settings.room_quiet for room in names]
     calls = memory.counters.read()["rooms.model_calls"] - calls_before
-    print(f"{count} rooms, {count * BURST} messages, {calls} model calls")
+    print(f"{count} rooms, {count * BURST} messages, {calls} model calls, {cpu:.2f} s of CPU")
     print(
         f"window's end to reply: median {statistics.median(delays):.2f} s, last {max(delays):.2f} s"
     )

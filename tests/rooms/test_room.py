@@ -175,6 +175,29 @@ async def test_a_question_erased_meanwhile_gets_no_reply(memory, model):
     assert memory.history("lobby") == []
 
 
+async def test_an_erased_mention_does_not_take_an_earlier_one_with_it(memory, model):
+    model.script(Answer("dropped", gate=(gate := threading.Event())), "kept")
+    first, second = said("@ada one"), said("@ada two")
+    async with Room(memory, "lobby", personas=[ADA]) as room:
+        memory.add_many([first, second])
+        await until(lambda: model.requests)
+        memory.forget_message(second.id, conversation="lobby")
+        gate.set()
+        await room.idle()
+    assert [(reply.text, reply.reply_to) for reply in replies(memory)] == [("kept", first.id)]
+
+
+async def test_documents_add_no_call_to_a_burst_and_a_rewrite_is_counted(memory, model):
+    memory.documents.add("The plan costs 9 euros a month.", id="prices")
+    async with Room(memory, "lobby", personas=[ADA]) as room:
+        memory.add_many([said("I like the plan"), said("@ada what about its price?"), said("hm")])
+        await room.idle()
+        assert len(model.requests) == 1
+        await room.post("@ada and is it cheaper?", sender="ana")
+        await room.idle()
+    assert len(model.requests) == memory.status().counters["rooms.model_calls"] == 3
+
+
 async def test_a_slow_room_delays_no_other(memory, model):
     model.script(Answer("late", delay=600))
     async with Rooms(memory, [ADA]) as rooms:

@@ -19,6 +19,10 @@ JSON_FIELDS = {"entities", "reply_parameters", "reply_markup", "allowed_updates"
 INTEGER_FIELDS = {"chat_id", "user_id", "message_id", "message_thread_id", "offset", "timeout"}
 
 
+class GatewayPage(Exception):
+    """An outage as a proxy reports it: not in JSON."""
+
+
 class Refusal(Exception):
     def __init__(self, code, description, **parameters):
         self.body = {"ok": False, "error_code": code, "description": description}
@@ -165,6 +169,8 @@ class Telegram:
             if self.faults[method]:
                 raise self.faults[method].pop(0)
             result = await getattr(self, method)(**parameters)
+        except GatewayPage:
+            return web.Response(status=502, text="<h1>Bad Gateway</h1>", content_type="text/html")
         except Refusal as refusal:
             self.refusals.append(refusal.body)
             return web.json_response(refusal.body, status=refusal.body["error_code"])

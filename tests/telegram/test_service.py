@@ -14,7 +14,7 @@ from backscroll.errors import StoreError
 from backscroll.telegram import run_bot
 from backscroll.telegram.updates import SECRET_HEADER
 from tests.stand_ins.openai import Answer
-from tests.stand_ins.telegram import TOKEN, Refusal, person
+from tests.stand_ins.telegram import TOKEN, GatewayPage, Refusal, person
 from tests.telegram.cast import ANA, BO, CY, chatter, texts
 from tests.waiting import until
 
@@ -71,6 +71,22 @@ async def test_a_429_and_a_5000_character_code_block(bot, telegram, group, model
     assert "".join(blocks) == code and blocks[0].endswith("\n")
     assert [refusal["error_code"] for refusal in telegram.refusals] == [429]
     assert "sendChatAction" in dict(telegram.calls) and len(model.requests) == 1
+
+
+async def test_a_gateways_error_page_is_a_passing_outage(running, telegram, group, ask, model):
+    for method in ("getUpdates", "sendChatAction", "sendMessage"):
+        telegram.faults[method].append(GatewayPage())
+    async with running():
+        assert (await ask(group, BO, "@scroll_bot hello"))["text"] == "Noted."
+    assert len(model.requests) == 1
+
+
+async def test_another_bot_is_remembered_but_not_answered(running, telegram, group):
+    question = telegram.say(group, BO, "@scroll_bot hello")
+    telegram.say(group, person(77, "Echo") | {"is_bot": True}, "@scroll_bot hello from me too")
+    async with running() as memory:
+        await until(lambda: telegram.sent and len(texts(memory)) == 2)
+    assert [m["reply_to_number"] for m in telegram.sent] == [question["message_id"]]
 
 
 async def test_many_messages_stay_under_the_flood_limits(bot, telegram, group):

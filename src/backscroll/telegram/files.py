@@ -5,7 +5,7 @@ from io import BytesIO
 from pathlib import PurePath
 
 from aiogram import Bot
-from aiogram.exceptions import TelegramAPIError, TelegramBadRequest
+from aiogram.exceptions import AiogramError, TelegramBadRequest
 from aiohttp import ClientError
 
 from backscroll.documents.readers import check
@@ -22,7 +22,7 @@ async def download(bot: Bot, file_id: str, name: str) -> bytes:
             await bot.download(file_id, data := BytesIO(), timeout=120)
         except TelegramBadRequest:
             raise InputError("Telegram gives bots no file over 20 MB: send it in parts.") from None
-        except (TelegramAPIError, ClientError, TimeoutError):
+        except (AiogramError, ClientError, TimeoutError):
             continue
         return data.getvalue()
     raise InputError("Telegram did not hand it over: please send it again.")

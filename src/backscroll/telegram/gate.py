@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from aiogram import BaseMiddleware, types
-from aiogram.exceptions import TelegramAPIError
+from aiogram.exceptions import AiogramError
 
 from backscroll.importers.telegram_ids import person_id
 from backscroll.memory import Memory
@@ -75,7 +75,7 @@ class Gate(BaseMiddleware):
         if self.admits(author(message).id, Place.of(message)):
             try:
                 await run()
-            except TelegramAPIError:
+            except AiogramError:
                 self._sender.tell(Place.of(message), SORRY)
                 raise
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
 from aiogram import types
-from aiogram.exceptions import TelegramAPIError, TelegramBadRequest, TelegramForbiddenError
+from aiogram.exceptions import AiogramError, TelegramBadRequest, TelegramForbiddenError
 
 from backscroll.assistant import Options, Quote, with_sources
 from backscroll.cursors.watching import cancel_all
@@ -19,7 +19,7 @@ from backscroll.rooms import Outlet
 from backscroll.telegram.chats import Chats
 from backscroll.telegram.files import download
 from backscroll.telegram.gate import Gate
-from backscroll.telegram.recording import AUTHOR, CHAT, FILE, TOPIC, Recorder
+from backscroll.telegram.recording import AUTHOR, CHAT, FILE, FROM_BOT, TOPIC, Recorder
 from backscroll.telegram.rendering import Formatted, from_markdown, split
 from backscroll.telegram.sending import Place, Sender
 
@@ -43,9 +43,11 @@ class TelegramOutlet(Outlet):
                 await self._read_file(message)
 
     async def admits(self, message: Message) -> bool:
-        """What another interface wrote into this conversation is not answered on Telegram."""
+        """Not what another interface wrote here, nor another bot, which could answer forever."""
         author = message.metadata.get(AUTHOR)
-        return author is not None and self._gate.admits(author, _place(message))
+        if author is None or FROM_BOT in message.metadata:
+            return False
+        return self._gate.admits(author, _place(message))
 
     async def options(self, message: Message) -> Options:
         chat = await asyncio.to_thread(self._chats.get, message.conversation)
@@ -108,7 +110,7 @@ class TelegramOutlet(Outlet):
             await self._show_typing(place)
 
     async def _show_typing(self, place: Place) -> None:
-        with suppress(TelegramAPIError):
+        with suppress(AiogramError):
             await self._sender.bot.send_chat_action(
                 place.chat, "typing", message_thread_id=place.topic, request_timeout=2
             )

@@ -23,6 +23,7 @@ CHAT = "telegram_chat"  # the chat whose count the message's number belongs to
 AUTHOR = "telegram_author"  # since the sender may be linked to another id
 TOPIC = "telegram_topic"
 FILE = "telegram_file"
+FROM_BOT = "telegram_from_bot"
 
 
 class Recorder:
@@ -87,14 +88,16 @@ class Recorder:
     def _incoming(self, message: types.Message, me: types.User) -> Message:
         document = message.document
         file = {"id": document.file_id, "name": document.file_name or "file"} if document else {}
+        sender = author(message)
+        is_bot = isinstance(sender, types.User) and sender.is_bot
         return Message(
             text=words(message) or (f"[{file['name']}]" if file else ""),
             conversation=conversation_id(message.chat.id),
-            sender=person_id(author(message).id),
-            name=author(message).full_name,
+            sender=person_id(sender.id),
+            name=sender.full_name,
             reply_to=self._answered(message),
             mentions=self._mentions(message, me),
-            metadata={FILE: file} if file else {},
+            metadata={key: value for key, value in ((FILE, file), (FROM_BOT, is_bot)) if value},
         )
 
     def _answered(self, message: types.Message) -> str | None:

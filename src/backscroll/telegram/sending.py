@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from aiogram import Bot, types
 from aiogram.exceptions import (
+    ClientDecodeError,
     TelegramEntityTooLarge,
     TelegramMigrateToChat,
     TelegramNetworkError,
@@ -26,6 +27,8 @@ from backscroll.telegram.rendering import Formatted, split
 
 logger = logging.getLogger(__name__)
 
+# A gateway in front of Telegram reports an outage in HTML, which aiogram cannot decode.
+OUTAGES = (TelegramNetworkError, TelegramServerError, ClientDecodeError)
 RETRY_PAUSES = (0.5, 2, 8)
 EVERYWHERE = 0
 SORRY = "Sorry, that failed. Please try again later."
@@ -121,7 +124,7 @@ class Sender:
                 return await self._paced(chat, method)
             except TelegramRetryAfter as flood:
                 await asyncio.sleep(flood.retry_after)
-            except (TelegramNetworkError, TelegramServerError) as error:
+            except OUTAGES as error:
                 if not pauses or isinstance(error, TelegramEntityTooLarge):
                     raise
                 await asyncio.sleep(pauses.pop(0))

@@ -9,22 +9,18 @@ import logging
 from urllib.parse import urlsplit
 
 from aiogram import Bot, Dispatcher, types
-from aiogram.exceptions import (
-    TelegramConflictError,
-    TelegramNetworkError,
-    TelegramRetryAfter,
-    TelegramServerError,
-)
+from aiogram.exceptions import TelegramConflictError, TelegramRetryAfter
 from aiohttp import web
 
 from backscroll.errors import InputError, StoreError
+from backscroll.telegram.sending import OUTAGES
 
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 25
 LONGEST_PAUSE = 30
 SECRET_HEADER = "X-Telegram-Bot-Api-Secret-Token"
-PASSING = (TelegramNetworkError, TelegramServerError, TelegramConflictError, StoreError)
+PASSING = (*OUTAGES, TelegramConflictError, StoreError)
 
 
 async def poll(dispatcher: Dispatcher, bot: Bot) -> None:
