@@ -44,3 +44,5 @@ if __name__ == "__main__":
     install(extra)
     for command in commands:
         run(*command, *sys.argv[2:])
+    if sys.argv[1] == "demo":
+        print(f"\nThe `backscroll` command is in {BIN}: put that folder on your PATH.")
