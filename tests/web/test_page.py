@@ -50,6 +50,7 @@ def confirm(page):
 def test_the_demo_answers_at_once_and_is_searched_by_keyboard(serve, visit):
     served = serve()
     served.memory.add_many(sample_chat())
+    served.memory.documents.add_file(MANUAL.encode(), name="kiln.md")
     served.memory.index()
     page = visit(served, SERVICE_KEY)
     panel = page.locator(".panel")
@@ -61,6 +62,9 @@ def test_the_demo_answers_at_once_and_is_searched_by_keyboard(serve, visit):
     page.locator(".source", has_text="watering can").click()
     expect(panel.locator(".found")).to_contain_text("watering can")
     expect(panel).to_contain_text("Very secure")
+    say(page, "At what temperature is stoneware fired?")
+    page.locator(".source", has_text="1240 degrees").click()
+    expect(panel.locator(".passage")).to_contain_text("cool it overnight")
     assert [each.id for each in served.memory.conversations()] == ["bakery"]
 
     page.keyboard.press("/")

@@ -11,7 +11,6 @@ export const month = formatter({ month: "short", year: "numeric" });
 export const year = formatter({ year: "numeric" });
 
 export const count = (n, one, many = `${one}s`) => `${n.toLocaleString()} ${n === 1 ? one : many}`;
-export const speaker = (message) => message.name || message.sender;
 
 export function shorten(text, length) {
   const characters = [

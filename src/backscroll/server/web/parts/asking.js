@@ -3,7 +3,7 @@
 import { ApiError, events, path } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { markdown } from "../core/markdown.js";
-import { nameOf, person, session } from "../core/session.js";
+import { person, session } from "../core/session.js";
 import { messageNode } from "./message.js";
 import { offerPanel } from "./panel.js";
 import { RECALLED, recalledPage } from "./recalled.js";
@@ -13,7 +13,7 @@ const HISTORY = 10;
 /** A question keeps its id, so that trying again never stores it twice. */
 export function newQuestion(text) {
   const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  return { id, message: unstored(text, "user", person() ? nameOf(person()) : "You") };
+  return { id, message: unstored(text, "user", "You") };
 }
 
 export async function streamReply(thread, question, persona, signal) {

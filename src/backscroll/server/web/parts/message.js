@@ -1,16 +1,18 @@
 // One message, a run of them, and a message as a card in a list.
 
 import { fill, h } from "../core/dom.js";
-import { clock, day, speaker } from "../core/format.js";
+import { clock, day } from "../core/format.js";
 import { markdown } from "../core/markdown.js";
-import { titleOf } from "../core/session.js";
+import { person, titleOf } from "../core/session.js";
 import { forgetMessage, mayForgetMessage } from "./forgetting.js";
 import { icon, iconButton, logo } from "./icons.js";
 
 const SHOWN_CHARACTERS = 12_000;
 const HUES = [25, 70, 145, 200, 255, 305, 350];
 
-export function avatar(message) {
+const speaker = ({ name, sender }) => name || (sender === person() ? "You" : sender);
+
+function avatar(message) {
   if (message.role === "assistant") return logo();
   const node = h("span.avatar", { ariaHidden: "true" }, [...speaker(message).trim()][0]);
   const hash = [...message.sender].reduce((sum, letter) => sum + letter.codePointAt(0), 0);

@@ -8,9 +8,7 @@ const wide = matchMedia("(min-width: 1100px)");
 let pages = [];
 let opener = null;
 
-export const panel = h("dialog.panel", {
-  onclick: (event) => event.target === panel && dismiss(), // the backdrop
-});
+export const panel = h("dialog.panel");
 
 /** `load` gives the content. Opened from within the panel, a page has a way back. */
 export function openPanel(title, load) {
@@ -61,6 +59,7 @@ function draw() {
   return heading;
 }
 
+panel.addEventListener("click", (event) => event.target === panel && dismiss()); // the backdrop
 wide.addEventListener("change", closePanel);
 addEventListener("keydown", (event) => {
   if (event.key === "Escape" && panel.open && !document.querySelector(".confirm")) dismiss();

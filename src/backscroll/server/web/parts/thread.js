@@ -45,7 +45,7 @@ export class Thread {
     }
     this.#draw();
     requestAnimationFrame(() => this.#reveal());
-    if (session.unread.has(this.id)) await this.markRead();
+    if (session.unread.has(this.id)) attempt(() => this.markRead())();
   }
 
   /** A new message belongs after the latest, which may not be loaded. */

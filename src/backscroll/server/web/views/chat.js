@@ -86,7 +86,9 @@ class Chat {
       const note = person() ? "Private" : "Asks across every conversation · not saved";
       return fill(this.#header, h("div", h("h1", "New chat"), h("p", note)));
     }
-    const kind = now.owner ? `Private to ${nameOf(now.owner)}` : "Group";
+    const kind = now.owner
+      ? `Private to ${now.owner === person() ? "you" : nameOf(now.owner)}`
+      : "Group";
     return fill(
       this.#header,
       h(
@@ -126,7 +128,8 @@ class Chat {
     } finally {
       thread.pending.ariaBusy = "false";
     }
-    if (thread.id) await attempt(() => thread.catchUp().then(() => thread.markRead()))();
+    // Not awaited, since the composer must be free as soon as the reply has ended.
+    if (thread.id) attempt(() => thread.catchUp().then(() => thread.markRead()))();
   }
 
   async #ensureStored() {

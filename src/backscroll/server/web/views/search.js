@@ -11,10 +11,11 @@ import { hitCard } from "../parts/recalled.js";
 import { timeline } from "../parts/timeline.js";
 
 const LIMIT = 60;
+const LEADERS = 10; // only these are shown at first without a word of the query
 const CLOSE = 6; // scores are log-odds: further behind the best than this, a hit is a long shot
 const FILLER =
   /^(wh(at|en|ere|ich|ose)|th(at|is|e[ymn]|ere|eir)|with|from|about|does|have|were|much)$/i;
-const SIMILAR = 0.25; // the cosine below which texts have little in common
+const SIMILAR = 0.35; // the cosine below which texts have little in common
 const time = (hit) => new Date(hit.message.sent_at);
 const ORDERS = {
   "Best first": (a, b) => b.score - a.score,
@@ -93,7 +94,8 @@ function matches(all, query) {
   const words = wordPattern(query);
   const hasWord = (hit) => words.test(hit.excerpt);
   const isMatch = (hit) => hasWord(hit) || hit.similarity >= SIMILAR || hit.signals.date > 1;
-  const isClose = (hit) => hasWord(hit) || hit.score >= all[0].score - CLOSE;
+  const isClose = (hit, rank) =>
+    hasWord(hit) || (rank < LEADERS && hit.score >= all[0].score - CLOSE);
   const node = h("div");
   const show = (hits) => {
     const rest = all.length - hits.length;
