@@ -51,6 +51,15 @@ def test_answers_replies_and_mentions_are_found_under_any_pile(sqlite_memory):
     assert missed.conversations[0].unread == 1453
 
 
+def test_an_answer_needs_them_until_they_write_in_its_thread(memory):
+    [root, *_] = chat(memory, "ana: which printer has toner?", "cy: nice weather")
+    chat(memory, "bo: second floor", thread=root.id)
+    chat(memory, "ana: what time is the standup?", "di: 10:30")
+    assert [i.message.sender for i in memory.attention.catch_up("ana").needs_you] == ["bo", "di"]
+    chat(memory, "ana: thanks")
+    assert [i.message.sender for i in memory.attention.catch_up("ana").needs_you] == ["bo"]
+
+
 def test_their_own_assistant_is_not_news(sqlite_memory):
     sqlite_memory.create_conversation("dm", owner="ana")
     sqlite_memory.add("Ana, that is urgent", conversation="dm", sender="bot", role="assistant")
@@ -74,6 +83,13 @@ def test_the_command_summarises_with_a_model(sqlite_memory, model, monkeypatch):
     text = run(sqlite_memory, "catchup", "--user", "ana")
     assert "Bo wants a signature." in text
     assert "sign the lease" in text
+
+
+def test_a_mistyped_database_is_not_created(tmp_path):
+    path = tmp_path / "typo.db"
+    for command in ("catchup", "notify"):
+        result = CliRunner().invoke(build_app(), [command, "--user", "ana", "--db", str(path)])
+        assert (result.exit_code, path.exists()) == (1, False)
 
 
 def test_the_notify_command_sets_several_people(sqlite_memory):

@@ -81,6 +81,36 @@ async def test_whoever_wrote_after_an_answer_has_seen_it(open_sqlite):
     assert await drain(memory) == []
 
 
+async def test_writing_in_the_channel_shows_nothing_about_a_thread(open_sqlite):
+    memory = open_sqlite()
+    opt_in(memory, "ana", active_messages=3)
+    [root] = chat(memory, "ana: what time is the standup?")
+    chat(memory, "bo: 10:30", thread=root.id)
+    chat(memory, "ana: the fridge is empty")
+    assert [each.text for each in await drain(memory)] == ["bo: 10:30"]
+
+
+async def test_an_edit_that_takes_out_the_call_is_judged_again(memory):
+    opt_in(memory, "ana", quiet_hours=hours_around_now())
+    wrong, calmer = chat(memory, "bo: @ana your invoice", "bo: @ana urgent, the lease")
+    assert await drain(memory) == []
+    memory.edit(wrong.id, conversation="team", text="@cy your invoice")
+    memory.edit(calmer.id, conversation="team", text="@ana the lease")
+    memory.attention.set_preferences("ana", quiet_hours=None)
+    assert [(n.priority, n.text) for n in await drain(memory)] == [("high", "bo: @ana the lease")]
+
+
+async def test_ending_quiet_hours_frees_a_delivery_that_they_held(memory):
+    opt_in(memory, "ana")
+    chat(memory, "bo: @ana one")
+    async with Notifier(memory) as without_a_channel:
+        await without_a_channel.idle()
+    memory.attention.set_preferences("ana", quiet_hours=hours_around_now())
+    assert await drain(memory) == []
+    memory.attention.set_preferences("ana", quiet_hours=None)
+    assert [each.text for each in await drain(memory)] == ["bo: @ana one"]
+
+
 async def test_two_processes_notify_once(db):
     got = []
     with Memory(db, worker=False) as one, Memory(db, worker=False) as two:

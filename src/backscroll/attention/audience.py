@@ -8,7 +8,7 @@ from backscroll.attention.addressed import LIKELY, POSSIBLE, SURE, AddressModel
 from backscroll.attention.causes import AT_ONCE, WEAK, Cause, Item, Priority, find_keyword, item
 from backscroll.attention.names import Directory, Use, Wording
 from backscroll.attention.signals import WINDOW, Scene
-from backscroll.attention.turns import read_turns
+from backscroll.attention.turns import Turn, read_turns
 from backscroll.messages import Message, to_micros
 from backscroll.settings.preferences import Preferences
 from backscroll.store import Sql, log
@@ -106,6 +106,10 @@ class Audience:
             for at in range(len(turns) - len(run), len(turns)):
                 if (message := turns[at].message).thread == thread:
                     yield message, self._assess(Scene(turns[at], turns[max(at - WINDOW, 0) : at]))
+
+    def glance(self, message: Message, replied_to: Message | None) -> dict[str, Assessment]:
+        """What its own words and its `reply_to` say, with no history."""
+        return self._assess(Scene(Turn(message, self._directory, replied_to), []))
 
     def _before(self, sql: Sql, message: Message, thread: str | None) -> list[Message]:
         earlier = log.latest(sql, self.shelf, limit=WINDOW, before=message, thread=thread)

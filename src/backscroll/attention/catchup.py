@@ -1,13 +1,14 @@
 """What a person missed: what needs them first, then the rest by conversation."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from backscroll.attention.audience import NOTHING, Audience
+from backscroll.attention.audience import NOTHING, Assessment, Audience
 from backscroll.attention.causes import PRIORITIES, Cause, Item, one_line, quote
 from backscroll.attention.highlights import highlights, topics_of
 from backscroll.attention.markers import Marker
+from backscroll.attention.presence import Presence
 from backscroll.attention.signals import WINDOW
 from backscroll.messages import Message
 from backscroll.store import Sql, attention, attention_log, log
@@ -15,6 +16,7 @@ from backscroll.store.shelves import Shelf
 
 _MOST_ITEMS = 50
 _READ_CLOSELY = 200
+_SUMMARISED = 100
 _HIGHLIGHTS = 5
 _SPEAKERS = 5
 
@@ -98,21 +100,25 @@ def catch_up(sql: Sql, person: str, audiences: Mapping[Shelf, Audience]) -> Catc
 
 
 class _Unread:
-    """Reads one conversation: the latest messages closely, and older ones for clear signs."""
+    """Skims one conversation for clear signs, and reads closely where an unnamed answer may be."""
 
     def __init__(
         self, sql: Sql, shelf: Shelf, audience: Audience, person: str, marker: int
     ) -> None:
         self._sql, self._shelf, self._audience = sql, shelf, audience
         self._person, self._marker = person, marker
-        self._latest = attention_log.live(sql, shelf, after=marker, limit=_READ_CLOSELY)
-        self._sample = self._news(self._latest)
-        self.count = len(self._sample)
+        self.count = 0
         self.items: dict[int, Item] = {}
-        self._assess(self._latest)
+        self._sample: list[Message] = []
+        page = attention_log.live(sql, shelf, after=marker)
+        self._latest = page[-_READ_CLOSELY:]
+        self._presence = Presence(page)
+        while page:
+            self._skim([message for message in page if self._is_news(message)])
+            page = attention_log.live(sql, shelf, after=marker, up_to=page[0].seq - 1)
+        self._read_closely(self._latest)
         if len(self._latest) == _READ_CLOSELY:
-            self._read_answers(before=self._latest[0].seq)
-            self._skim(before=self._latest[0].seq)
+            self._read_closely(self._after_leaving(before=self._latest[0].seq))
 
     def missed(self, title: str | None) -> Missed:
         speakers = Counter(message.speaker for message in self._sample).most_common(_SPEAKERS)
@@ -127,33 +133,43 @@ class _Unread:
             last=self._latest[-1].id,
         )
 
-    def _read_answers(self, *, before: int) -> None:
+    def _skim(self, news: Sequence[Message]) -> None:
+        self.count += len(news)
+        self._sample = [*news, *self._sample][-_SUMMARISED:]
+        targets = log.by_id(self._sql, self._shelf, {m.reply_to for m in news if m.reply_to})
+        for message in news:
+            target = targets.get(message.reply_to or "")
+            if (target and target.sender == self._person) or self._audience.calls(message):
+                self._glance(message, target)
+
+    def _glance(self, message: Message, replied_to: Message | None) -> None:
+        found = self._audience.glance(message, replied_to)
+        own = found.get(self._person, NOTHING)
+        if own.cause == Cause.MENTION and own.probability < 1:  # their name may be a common word
+            [(_, found)] = self._audience.assess(self._sql, [message])
+        self._note(message, found)
+
+    def _after_leaving(self, *, before: int) -> list[Message]:
         """What followed the last thing that they wrote before they went away."""
-        if own := attention_log.last_seq_by(self._sql, self._shelf.key, self._person, before):
-            following = log.arrived(self._sql, self._shelf, after=own, limit=WINDOW)
-            self._assess([m for m in following if self._marker < m.seq < before and not m.imported])
+        own = attention_log.last_seq_by(self._sql, self._shelf.key, self._person, before)
+        following = log.arrived(self._sql, self._shelf, after=own, limit=WINDOW) if own else []
+        return [m for m in following if self._marker < m.seq < before and not m.imported]
 
-    def _skim(self, *, before: int) -> None:
-        sql, shelf = self._sql, self._shelf
-        while page := attention_log.live(sql, shelf, after=self._marker, up_to=before - 1):
-            news, before = self._news(page), page[0].seq
-            self.count += len(news)
-            self._sample = self._sample or news[-_READ_CLOSELY:]
-            targets = log.by_id(sql, shelf, {m.reply_to for m in news if m.reply_to})
-            own = {id for id, target in targets.items() if target.sender == self._person}
-            for message in news:
-                if message.reply_to in own or self._audience.calls(message):
-                    self._assess([message])
+    def _read_closely(self, run: Sequence[Message]) -> None:
+        threads = defaultdict(list)
+        for message in run:
+            if not self._presence.has_seen(self._person, message):
+                threads[message.thread].append(message)
+        for unseen in threads.values():
+            for message, found in self._audience.assess(self._sql, unseen):
+                self._note(message, found)
 
-    def _news(self, messages: Sequence[Message]) -> list[Message]:
-        is_own = self._audience.is_own_assistant
-        return [m for m in messages if m.sender != self._person and not is_own(m)]
+    def _is_news(self, message: Message) -> bool:
+        return message.sender != self._person and not self._audience.is_own_assistant(message)
 
-    def _assess(self, run: Sequence[Message]) -> None:
+    def _note(self, message: Message, found: Mapping[str, Assessment]) -> None:
         """A direct message that they have answered no longer needs them."""
-        answered = max((m.seq for m in run if m.sender == self._person), default=0)
-        for message, found in self._audience.assess(self._sql, run):
-            assessment = found.get(self._person, NOTHING)
-            is_settled = assessment.cause == Cause.DIRECT and message.seq < answered
-            if assessment.matters and not is_settled and self._news([message]):
-                self.items[message.seq] = assessment.item(message)
+        own = found.get(self._person, NOTHING)
+        is_settled = own.cause == Cause.DIRECT and self._presence.has_seen(self._person, message)
+        if own.matters and not is_settled and self._is_news(message):
+            self.items[message.seq] = own.item(message)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import cast
 
-from backscroll.attention.causes import Cause, Item, Priority, find_keyword, item, quote
+from backscroll.attention.audience import NOTHING
+from backscroll.attention.causes import AT_ONCE, Cause, Item, Priority, find_keyword, item, quote
+from backscroll.attention.rules import Rules
 from backscroll.messages import Message, from_micros
 from backscroll.settings.preferences import Preferences
 from backscroll.store import Sql, attention, attention_log, attention_outbox
@@ -40,38 +42,48 @@ def compose(record: Record, items: Iterable[Item]) -> Notification:
     )
 
 
-def load(
-    sql: Sql, shelves: Sequence[Shelf], preferences: Preferences, records: Sequence[Record]
-) -> list[Notification]:
-    """One person's notifications, less those with nothing left to tell."""
-    behind = attention_outbox.notices_behind(sql, [record.id for record in records])
-    items = still_due(sql, shelves, preferences, [notice for _, notice in behind])
-    grouped = defaultdict(list)
-    for id, notice in behind:
-        if notice in items:
-            grouped[id].append(items[notice])
-    return [compose(record, grouped[record.id]) for record in records if record.id in grouped]
+@dataclass(frozen=True, slots=True)
+class Inbox:
+    """One person's notices, against what they may read and have read by now."""
 
+    sql: Sql
+    rules: Rules
+    person: str
+    shelves: Sequence[Shelf]
+    preferences: Preferences
 
-def still_due(
-    sql: Sql, shelves: Sequence[Shelf], preferences: Preferences, notices: Sequence[Notice]
-) -> dict[Notice, Item]:
-    """One person's notices whose message still exists, and is unread, readable and not muted."""
-    if not notices:
-        return {}
-    markers = attention.markers(sql, {notice.shelf for notice in notices}, notices[0].person)
-    unread = [notice for notice in notices if notice.seq > markers[notice.shelf]]
-    followed = [shelf for shelf in shelves if preferences.follows(shelf.id)]
-    messages = attention_log.at(sql, followed, [(notice.shelf, notice.seq) for notice in unread])
-    return {
-        notice: _item(notice, message, preferences)
-        for notice in unread
-        if (message := messages.get((notice.shelf, notice.seq))) and message.sender != notice.person
-    }
+    def latest(self, limit: int) -> list[Notification]:
+        return self.load(attention_outbox.records_of(self.sql, self.person, limit))
 
+    def load(self, records: Sequence[Record]) -> list[Notification]:
+        """Less those with nothing left to tell."""
+        behind = attention_outbox.notices_behind(self.sql, [record.id for record in records])
+        items = self.still_due([notice for _, notice in behind])
+        grouped = defaultdict(list)
+        for id, notice in behind:
+            if notice in items:
+                grouped[id].append(items[notice])
+        return [compose(record, grouped[record.id]) for record in records if record.id in grouped]
 
-def _item(notice: Notice, message: Message, preferences: Preferences) -> Item:
-    cause = Cause(notice.cause)
-    keywords = preferences.keywords if cause == Cause.KEYWORD else ()
-    keyword = find_keyword(message.text.casefold(), keywords)
-    return item(message, cause, priority=cast(Priority, notice.priority), keyword=keyword)
+    def still_due(self, notices: Sequence[Notice]) -> dict[Notice, Item]:
+        """Those whose message still exists, and is unread, readable and not muted."""
+        markers = attention.markers(self.sql, {notice.shelf for notice in notices}, self.person)
+        unread = {(n.shelf, n.seq): n for n in notices if n.seq > markers[n.shelf]}
+        followed = {s.key: s for s in self.shelves if self.preferences.follows(s.id)}
+        return {
+            unread[key, seq]: found
+            for (key, seq), message in attention_log.at(self.sql, followed.values(), unread).items()
+            if message.sender != self.person
+            and (found := self._item(unread[key, seq], followed[key], message))
+        }
+
+    def _item(self, notice: Notice, shelf: Shelf, message: Message) -> Item | None:
+        cause = Cause(notice.cause)
+        if message.edited_at and cause in AT_ONCE:  # the name or keyword may be gone
+            audience = self.rules.audience(self.sql, shelf, among=[self.person])
+            [(_, found)] = audience.assess(self.sql, [message])
+            own = found.get(self.person, NOTHING)
+            return own.item(message) if own.matters else None
+        keywords = self.preferences.keywords if cause == Cause.KEYWORD else ()
+        keyword = find_keyword(message.text.casefold(), keywords)
+        return item(message, cause, priority=cast(Priority, notice.priority), keyword=keyword)

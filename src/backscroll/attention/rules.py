@@ -11,8 +11,9 @@ from backscroll.attention.audience import NOTHING, Assessment, Audience
 from backscroll.attention.causes import AT_ONCE, Cause, Item, item
 from backscroll.attention.choices import Choices
 from backscroll.attention.interests import Interests
+from backscroll.attention.presence import Presence
 from backscroll.messages import Message
-from backscroll.store import Database, attention
+from backscroll.store import Database, Sql, attention
 from backscroll.store.shelves import Shelf
 
 
@@ -31,11 +32,15 @@ class Rules:
         self._db, self._choices = db, choices
 
     def audience(
-        self, shelf: Shelf, *, among: Collection[str] | None = None, opted_in: bool = False
+        self,
+        sql: Sql,
+        shelf: Shelf,
+        *,
+        among: Collection[str] | None = None,
+        opted_in: bool = False,
     ) -> Audience:
-        with self._db.read() as sql:
-            present = readers(sql, shelf.key)
-            preferences = self._choices.of(sql, [p for p in present if among is None or p in among])
+        present = readers(sql, shelf.key)
+        preferences = self._choices.of(sql, [p for p in present if among is None or p in among])
         if opted_in:
             preferences = {p: own for p, own in preferences.items() if own.follows(shelf.id)}
         return Audience(shelf, present, preferences, self.model)
@@ -70,11 +75,11 @@ class Rules:
     def _unseen(
         self, audience: Audience, messages: Sequence[Message]
     ) -> list[tuple[str, Message, Assessment]]:
-        """Whoever wrote after a message was there, and hears of it only if it calls for them."""
+        """Whoever was there to see a message hears of it only if it calls for them."""
         with self._db.read() as sql:
             markers = attention.markers_in(sql, audience.shelf.key)
             assessed = list(audience.assess(sql, messages))
-        wrote = {message.sender: message.seq for message in messages}
+        presence = Presence(messages)
         return [
             (person, message, assessment)
             for message, found in assessed
@@ -83,7 +88,7 @@ class Rules:
             if message.seq > markers.get(person, 0)
             and (
                 (assessment := found.get(person, NOTHING)).cause in AT_ONCE
-                or message.seq > wrote.get(person, 0)
+                or not presence.has_seen(person, message)
             )
         ]
 

@@ -1,6 +1,7 @@
 """`memory.attention`: what each person should be told, and what they missed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,7 +13,7 @@ from backscroll.attention.causes import WEAK
 from backscroll.attention.choices import Choices
 from backscroll.attention.interests import Interests
 from backscroll.attention.markers import Marker
-from backscroll.attention.notifications import Notification
+from backscroll.attention.notifications import Inbox, Notification
 from backscroll.attention.overviews import LATEST, Overviews
 from backscroll.attention.rules import Rules
 from backscroll.attention.user_context import UserContext
@@ -21,7 +22,7 @@ from backscroll.messages import Hit, Message, checked_id, checked_text, new_id, 
 from backscroll.recall import Filters, Recall
 from backscroll.settings import Settings
 from backscroll.settings.preferences import Preferences
-from backscroll.store import Database, aliases, attention, attention_log, attention_outbox, log
+from backscroll.store import Database, aliases, attention, attention_log, log
 from backscroll.store.attention_outbox import Record
 from backscroll.store.shelves import Shelf
 
@@ -88,10 +89,11 @@ class Attention:
         shelf = self._access.shelf(conversation)
         with self._db.read() as sql:
             message = shelf and log.by_id(sql, shelf, [checked_id(id, "message")]).get(id)
-        if not shelf or not message:
-            raise NotFoundError(f"There is no message {id!r} in {conversation!r}: check both ids.")
-        audience = self.rules.audience(shelf)
-        with self._db.read() as sql:
+            if not shelf or not message:
+                raise NotFoundError(
+                    f"There is no message {id!r} in {conversation!r}: check both ids."
+                )
+            audience = self.rules.audience(sql, shelf)
             [(_, found)] = audience.assess(sql, [message])
         return {person: found.get(person, NOTHING) for person in audience.readers(message)}
 
@@ -104,7 +106,8 @@ class Attention:
         with self._db.read() as sql:
             marker = attention.markers(sql, [shelf.key], person)[shelf.key]
             unread = attention_log.live(sql, shelf, after=marker, limit=_DECIDED)
-        findings = self.rules.at_leisure(self.rules.audience(shelf, among=[person]), unread)
+            audience = self.rules.audience(sql, shelf, among=[person])
+        findings = self.rules.at_leisure(audience, unread)
         items = [item for item, _ in findings.get(person, ()) if item.cause not in WEAK]
         record = Record(new_id(), person, False, to_micros(utc_now()))
         return notifications.compose(record, items) if items else None
@@ -147,18 +150,23 @@ class Attention:
         )
         with self._db.read() as sql:
             counts = self._overviews.unread(sql, shelves, person)
-        audiences = {s: self.rules.audience(s, among=[person]) for s in shelves if counts[s.key]}
-        with self._db.read() as sql:
+            behind = [shelf for shelf in shelves if counts[shelf.key]]
+            audiences = {s: self.rules.audience(sql, s, among=[person]) for s in behind}
             return catchup.catch_up(sql, person, audiences)
 
     def notifications(self, user: str, *, limit: int = 50) -> list[Notification]:
         """Their latest notifications that are still unread and readable, latest first."""
         if not isinstance(limit, int) or not 0 < limit <= 1000:
             raise InputError("The limit must be from 1 to 1000.")
+        with self.inbox(user) as inbox:
+            return inbox.latest(limit)
+
+    @contextmanager
+    def inbox(self, user: str) -> Iterator[Inbox]:
+        """Their notices as they stand now, for triage and delivery."""
         person, shelves = self._readable(user)
         with self._db.read() as sql:
-            records = attention_outbox.records_of(sql, person, limit)
-            return notifications.load(sql, shelves, self.choices.of(sql, [person])[person], records)
+            yield Inbox(sql, self.rules, person, shelves, self.choices.of(sql, [person])[person])
 
     def drop_caches(self) -> None:
         """After an erasure. Stale entries are never served, but should not linger either."""

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from backscroll.cli.common import Db, Json, open_memory, print_json, say
+from backscroll.cli.common import Db, Json, open_existing, print_json, say
 from backscroll.errors import NotFoundError
 from backscroll.memory import Memory
 
@@ -21,7 +21,7 @@ def catchup(
     as_json: Json = False,
 ) -> None:
     """Show what someone missed: what needs them first, then the rest by conversation."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         if not memory.access.scope(user=user, conversation=conversation).shelves:
             place = f"a conversation {conversation!r}" if conversation else "any conversation"
             raise NotFoundError(f"{user!r} is not in {place}: check the spelling, and --db.")
@@ -57,7 +57,7 @@ def notify(
     """Show or change notification preferences."""
     from backscroll.attention import parse_changes
 
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         if change:
             changes = parse_changes(" ".join(change))
             memory.attention.set_preferences_many(dict.fromkeys(users, changes))

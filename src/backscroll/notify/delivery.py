@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from datetime import datetime, timedelta
 
-from backscroll.attention import Notification, notifications
+from backscroll.attention import Notification
 from backscroll.errors import BackscrollError
 from backscroll.memory import Memory
 from backscroll.messages import to_micros, utc_now
@@ -54,15 +54,12 @@ class Outbox:
 
     def _last_check(self, id: str) -> tuple[Notification | None, datetime | None]:
         """What is left to tell, and until when quiet hours hold it."""
-        memory = self._memory
-        with memory.db.read() as sql:
+        with self._memory.db.read() as sql:
             if not (record := attention_outbox.record(sql, id)):
                 return None, None
-        shelves = memory.access.scope(user=record.person).shelves
-        with memory.db.read() as sql:
-            preferences = memory.attention.choices.of(sql, [record.person])[record.person]
-            left = notifications.load(sql, shelves, preferences, [record])
-        return (left[0], preferences.quiet_until(utc_now())) if left else (None, None)
+        with self._memory.attention.inbox(record.person) as inbox:
+            left = inbox.load([record])
+        return (left[0], inbox.preferences.quiet_until(utc_now())) if left else (None, None)
 
     async def _attempt(self, notification: Notification, failures: int) -> datetime | None:
         """When to try again, if at all."""

@@ -24,12 +24,10 @@ def release(memory: Memory) -> int:
     with memory.db.write() as sql:
         attention.lock_people(sql, people)  # or two processes could split one digest
         for person, preferences in memory.attention.choices.of(sql, people).items():
-            notices = attention_outbox.notices_of(sql, person, _OPEN)
             if until := preferences.quiet_until(now):
-                held = (notice._replace(state="held") for notice in notices)
-                attention_outbox.update_notices(sql, held, due_at=to_micros(until))
+                attention_outbox.hold(sql, person, now=to_micros(now), until=to_micros(until))
             else:
-                _bundle(sql, person, notices, now)
+                _bundle(sql, person, attention_outbox.notices_of(sql, person, _OPEN), now)
     return len(people)
 
 

@@ -13,7 +13,6 @@ from pydantic import BaseModel, StrictBool, StrictInt
 
 from backscroll.attention import Item, Preferences, Priority
 from backscroll.attention.causes import WEAK
-from backscroll.attention.notifications import still_due
 from backscroll.errors import BackscrollError
 from backscroll.llm import ChatModel
 from backscroll.memory import Memory
@@ -28,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 _CONTEXT_TOKENS = 1500
 _MESSAGE_TOKENS = 80
-_MOST_MESSAGES = 12
+_MOST_MESSAGES = 20
 _INSTRUCTIONS = """\
 Decide whether a person should be interrupted with a notification about new chat messages.
 Notify only if a message answers them, needs them or clearly affects them.
@@ -71,11 +70,8 @@ class Review:
         await asyncio.to_thread(self._save, case, chosen)
 
     def _load(self, case: Sequence[Notice]) -> tuple[Preferences, dict[Notice, Item]]:
-        memory, person = self._memory, case[0].person
-        preferences = memory.attention.preferences(person)
-        shelves = memory.access.scope(user=person).shelves
-        with memory.db.read() as sql:
-            return preferences, still_due(sql, shelves, preferences, case)
+        with self._memory.attention.inbox(case[0].person) as inbox:
+            return inbox.preferences, inbox.still_due(case)
 
     async def _ask(
         self, person: str, preferences: Preferences, items: Mapping[Notice, Item]
@@ -83,12 +79,13 @@ class Review:
         """The notices that the model wants sent, or None if it gave no usable answer."""
         if not self._model or not await asyncio.to_thread(self._spend, person, preferences):
             return None
-        shown = sorted(sorted(items, key=lambda n: (n.cause in WEAK, -n.seq))[:_MOST_MESSAGES])
+        likeliest = sorted(items, key=lambda notice: (notice.cause in WEAK, -notice.seq))
+        shown, rest = sorted(likeliest[:_MOST_MESSAGES]), likeliest[_MOST_MESSAGES:]
         try:
             prompt = await asyncio.to_thread(self._prompt, person, [items[n] for n in shown])
             timeout = self._memory.settings.notify_timeout
             answer = await self._model.complete(prompt, purpose="triage", timeout=timeout)
-            return _chosen(answer, shown)
+            return _chosen(answer, shown) + _fall_back(preferences, rest)
         except (BackscrollError, ValueError) as error:
             logger.warning("analysis_failed", extra={"error": type(error).__name__})
             return None

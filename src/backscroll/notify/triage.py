@@ -40,8 +40,8 @@ class Triage:
         if not (shelf := self._memory.access.shelf(conversation)):
             return [], None
         self._rules.interests.drop(message.sender for message in arrived)
-        audience = self._rules.audience(shelf, opted_in=True)
         with self._memory.db.read() as sql:
+            audience = self._rules.audience(sql, shelf, opted_in=True)
             before = attention_outbox.piles(sql, shelf.key)
         if not audience.preferences and not before:
             return [], None

@@ -6,10 +6,8 @@ from backscroll.store import members
 from backscroll.store.database import Sql
 
 
-def chosen(sql: Sql, people: Collection[str] | None = None) -> dict[str, str]:
-    """The preferences that these people, or all people, have set, as JSON."""
-    if people is None:
-        return dict(sql.rows("SELECT person, chosen FROM preferences ORDER BY person"))
+def chosen(sql: Sql, people: Collection[str]) -> dict[str, str]:
+    """The preferences that these people have set, as JSON."""
     query = "SELECT person, chosen FROM preferences WHERE person IN :people"
     return dict(sql.rows(query, people=list(people)))
 
@@ -41,17 +39,6 @@ def markers(sql: Sql, shelves: Collection[int], person: str) -> dict[int, int]:
 
 def markers_in(sql: Sql, shelf: int) -> dict[str, int]:
     return dict(sql.rows("SELECT person, seq FROM markers WHERE shelf = :shelf", shelf=shelf))
-
-
-def read_up_to(sql: Sql, shelf: int) -> dict[str, str]:
-    """Each member's marker as a message id, which unlike a seq means the same in another store."""
-    rows = sql.rows(
-        """SELECT person, (SELECT id FROM messages m WHERE m.shelf = k.shelf AND m.seq <= k.seq
-                           ORDER BY m.seq DESC LIMIT 1)
-           FROM markers k WHERE shelf = :shelf ORDER BY person""",
-        shelf=shelf,
-    )
-    return {person: id for person, id in rows if id is not None}
 
 
 def move_markers(sql: Sql, moves: Iterable[tuple[int, str, int]]) -> None:

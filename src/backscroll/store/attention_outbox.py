@@ -101,9 +101,21 @@ def update_notices(
     )
 
 
+def hold(sql: Sql, person: str, *, now: int, until: int) -> None:
+    query = """UPDATE notices SET state = 'held', due_at = :until
+               WHERE person = :person AND state IN ('ready', 'held') AND due_at <= :now"""
+    sql.run(query, person=person, now=now, until=until)
+
+
 def reconsider_held(sql: Sql, people: Collection[str]) -> None:
+    """Their quiet hours may have changed, so look again at all that waits."""
     query = "UPDATE notices SET due_at = 0 WHERE person IN :people AND state = 'held'"
     sql.run(query, people=list(people))
+    sql.run(
+        """UPDATE deliveries SET due_at = 0 WHERE NOT leased
+           AND notification IN (SELECT id FROM notifications WHERE person IN :people)""",
+        people=list(people),
+    )
 
 
 def add_notification(sql: Sql, record: Record, notices: Iterable[Notice]) -> None:
