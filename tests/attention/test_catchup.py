@@ -1,9 +1,11 @@
 import json
 
+import pytest
 from typer.testing import CliRunner
 
 from backscroll import Message
 from backscroll.cli.app import build_app
+from backscroll.errors import InputError
 from tests.attention.chats import chat
 
 
@@ -58,6 +60,15 @@ def test_an_answer_needs_them_until_they_write_in_its_thread(memory):
     assert [i.message.sender for i in memory.attention.catch_up("ana").needs_you] == ["bo", "di"]
     chat(memory, "ana: thanks")
     assert [i.message.sender for i in memory.attention.catch_up("ana").needs_you] == ["bo"]
+
+
+def test_a_marker_must_name_its_conversation(sqlite_memory):
+    chat(sqlite_memory, "bo: first")
+    with pytest.raises(InputError):
+        sqlite_memory.attention.mark_read(None, user="ana")
+    with pytest.raises(InputError, match="Marker"):
+        sqlite_memory.attention.mark_read_many([{"user": "ana", "conversation": "team"}])
+    assert sqlite_memory.attention.unread("ana") == {"team": 1}
 
 
 def test_their_own_assistant_is_not_news(sqlite_memory):

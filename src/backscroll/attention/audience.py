@@ -1,7 +1,7 @@
 """What a message means to each member of its conversation, judged from earlier messages only."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from backscroll.attention.addressed import LIKELY, POSSIBLE, SURE, AddressModel
@@ -94,22 +94,34 @@ class Audience:
     def stands_out(self, message: Message) -> bool:
         return self.calls(message) or any(self.is_direct(message, p) for p in self.preferences)
 
-    def assess(self, sql: Sql, messages: Sequence[Message]) -> Iterator[Assessed]:
-        """Assess consecutive messages. Members to whom one means nothing are left out."""
-        ordered = sorted(messages, key=lambda message: (message.sent_at, message.seq))
-        targets = log.by_id(sql, self.shelf, {m.reply_to for m in ordered if m.reply_to}).values()
-        for thread in dict.fromkeys(message.thread for message in ordered):
-            run = [message for message in ordered if thread in (None, message.thread)]
-            turns = read_turns([*self._before(sql, run[0], thread), *run], targets)
-            if len(turns) == len(run) + 1 and turns[0].message.id == thread:
-                turns[1].replied_to = turns[1].replied_to or turns[0].message  # the thread's root
-            for at in range(len(turns) - len(run), len(turns)):
-                if (message := turns[at].message).thread == thread:
-                    yield message, self._assess(Scene(turns[at], turns[max(at - WINDOW, 0) : at]))
+    def assess(
+        self, sql: Sql, messages: Sequence[Message], only: Collection[int] | None = None
+    ) -> Iterator[Assessed]:
+        """Assess consecutive messages, or `only` those of them with these seqs.
 
-    def glance(self, message: Message, replied_to: Message | None) -> dict[str, Assessment]:
-        """What its own words and its `reply_to` say, with no history."""
-        return self._assess(Scene(Turn(message, self._directory, replied_to), []))
+        Members to whom one means nothing are left out.
+        """
+        ordered = sorted(messages, key=lambda message: (message.sent_at, message.seq))
+        for thread in dict.fromkeys(m.thread for m in ordered if only is None or m.seq in only):
+            run = [message for message in ordered if thread in (None, message.thread)]
+            due = [
+                at
+                for at, message in enumerate(run)
+                if message.thread == thread and (only is None or message.seq in only)
+            ]
+            turns = self._turns(sql, run[due[0] : due[-1] + 1], thread)
+            shift = len(turns) - 1 - due[-1]
+            for at in (place + shift for place in due):
+                scene = Scene(turns[at], turns[max(at - WINDOW, 0) : at])
+                yield turns[at].message, self._assess(scene)
+
+    def _turns(self, sql: Sql, run: Sequence[Message], thread: str | None) -> list[Turn]:
+        """The run, after the messages that came before it."""
+        targets = log.by_id(sql, self.shelf, {m.reply_to for m in run if m.reply_to}).values()
+        turns = read_turns([*self._before(sql, run[0], thread), *run], targets)
+        if len(turns) == len(run) + 1 and turns[0].message.id == thread:
+            turns[1].replied_to = turns[1].replied_to or turns[0].message  # the thread's root
+        return turns
 
     def _before(self, sql: Sql, message: Message, thread: str | None) -> list[Message]:
         earlier = log.latest(sql, self.shelf, limit=WINDOW, before=message, thread=thread)

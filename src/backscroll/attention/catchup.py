@@ -1,10 +1,10 @@
 """What a person missed: what needs them first, then the rest by conversation."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from backscroll.attention.audience import NOTHING, Assessment, Audience
+from backscroll.attention.audience import NOTHING, Audience
 from backscroll.attention.causes import PRIORITIES, Cause, Item, one_line, quote
 from backscroll.attention.highlights import highlights, topics_of
 from backscroll.attention.markers import Marker
@@ -111,14 +111,14 @@ class _Unread:
         self.items: dict[int, Item] = {}
         self._sample: list[Message] = []
         page = attention_log.live(sql, shelf, after=marker)
-        self._latest = page[-_READ_CLOSELY:]
-        self._presence = Presence(page)
+        self._latest, self._presence = page[-_READ_CLOSELY:], Presence(page)
+        unseen = self._unseen(self._latest)
         while page:
-            self._skim([message for message in page if self._is_news(message)])
+            self._read(page, unseen)
             page = attention_log.live(sql, shelf, after=marker, up_to=page[0].seq - 1)
-        self._read_closely(self._latest)
         if len(self._latest) == _READ_CLOSELY:
-            self._read_closely(self._after_leaving(before=self._latest[0].seq))
+            following = self._after_leaving(before=self._latest[0].seq)
+            self._assess(following, self._unseen(following))
 
     def missed(self, title: str | None) -> Missed:
         speakers = Counter(message.speaker for message in self._sample).most_common(_SPEAKERS)
@@ -133,21 +133,14 @@ class _Unread:
             last=self._latest[-1].id,
         )
 
-    def _skim(self, news: Sequence[Message]) -> None:
+    def _read(self, page: Sequence[Message], unseen: Set[int]) -> None:
+        news = [message for message in page if self._is_news(message)]
         self.count += len(news)
         self._sample = [*news, *self._sample][-_SUMMARISED:]
         targets = log.by_id(self._sql, self._shelf, {m.reply_to for m in news if m.reply_to})
-        for message in news:
-            target = targets.get(message.reply_to or "")
-            if (target and target.sender == self._person) or self._audience.calls(message):
-                self._glance(message, target)
-
-    def _glance(self, message: Message, replied_to: Message | None) -> None:
-        found = self._audience.glance(message, replied_to)
-        own = found.get(self._person, NOTHING)
-        if own.cause == Cause.MENTION and own.probability < 1:  # their name may be a common word
-            [(_, found)] = self._audience.assess(self._sql, [message])
-        self._note(message, found)
+        own = {id for id, target in targets.items() if target.sender == self._person}
+        calls = {m.seq for m in news if m.reply_to in own or self._audience.calls(m)}
+        self._assess(page, calls | unseen)
 
     def _after_leaving(self, *, before: int) -> list[Message]:
         """What followed the last thing that they wrote before they went away."""
@@ -155,21 +148,17 @@ class _Unread:
         following = log.arrived(self._sql, self._shelf, after=own, limit=WINDOW) if own else []
         return [m for m in following if self._marker < m.seq < before and not m.imported]
 
-    def _read_closely(self, run: Sequence[Message]) -> None:
-        threads = defaultdict(list)
-        for message in run:
-            if not self._presence.has_seen(self._person, message):
-                threads[message.thread].append(message)
-        for unseen in threads.values():
-            for message, found in self._audience.assess(self._sql, unseen):
-                self._note(message, found)
-
     def _is_news(self, message: Message) -> bool:
         return message.sender != self._person and not self._audience.is_own_assistant(message)
 
-    def _note(self, message: Message, found: Mapping[str, Assessment]) -> None:
+    def _unseen(self, messages: Sequence[Message]) -> set[int]:
+        seen = self._presence.has_seen
+        return {m.seq for m in messages if self._is_news(m) and not seen(self._person, m)}
+
+    def _assess(self, run: Sequence[Message], only: Set[int]) -> None:
         """A direct message that they have answered no longer needs them."""
-        own = found.get(self._person, NOTHING)
-        is_settled = own.cause == Cause.DIRECT and self._presence.has_seen(self._person, message)
-        if own.matters and not is_settled and self._is_news(message):
-            self.items[message.seq] = own.item(message)
+        for message, found in self._audience.assess(self._sql, run, only):
+            own = found.get(self._person, NOTHING)
+            is_seen = self._presence.has_seen(self._person, message)
+            if own.matters and not (is_seen and own.cause == Cause.DIRECT):
+                self.items[message.seq] = own.item(message)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from backscroll.access import Access
-from backscroll.errors import NotFoundError
+from backscroll.errors import InputError, NotFoundError
 from backscroll.messages import checked_id
 from backscroll.store import Database, Sql, attention, attention_log, log
 from backscroll.store.shelves import Shelf
@@ -20,7 +20,9 @@ class Marker:
 def move(db: Database, access: Access, markers: Sequence[Marker]) -> None:
     moves = []
     for marker in markers:
-        scope = access.scope(conversation=marker.conversation, user=marker.user)
+        if not isinstance(marker, Marker):
+            raise InputError("Give each marker as Marker(user=, conversation=, up_to=).")
+        scope = access.scope(conversations=[marker.conversation], user=marker.user)
         if not scope.shelves or scope.reader is None:
             raise NotFoundError(
                 f"{marker.user!r} is not in a conversation {marker.conversation!r}: check both ids."

@@ -13,6 +13,7 @@ SPACED_LETTER = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]"  # of a scrip
 
 # Chat handles hold punctuation, as in `ana_1`, `jean-luc`, `bo|away` and `|cy|`.
 _WORD = regex.compile(rf"@?(?:{SPACED_LETTER}+(?:[-.@|^`\[]{SPACED_LETTER}+)*|\w+)", regex.VERSION1)
+_LINK = regex.compile(r"(?<=://)[!-~]+")  # past its scheme: `github.com/ana` calls nobody
 _CALL = regex.compile(r"[|\]^`}*]*\s*[:,;>،、，：]")
 _CAPITALISED = regex.compile(r"(?<=[\w,] )\p{Lu}\p{Ll}+\b")  # in mid-sentence
 _DECORATION = regex.compile(r"^[\W_]+|[\W\d_]+$")
@@ -41,7 +42,9 @@ class Wording:
 
     def __init__(self, text: str) -> None:
         self._original, self.text = text, text.casefold()
-        self.words: list[str] = _WORD.findall(self.text)
+        self.words: list[str] = _WORD.findall(
+            _LINK.sub("", self.text) if "://" in text else self.text
+        )
         first = _WORD.search(self.text)
         self.opens_with_call = bool(first and _CALL.match(self.text, first.end()))
 
@@ -51,10 +54,10 @@ class Wording:
 
     def is_plain_word(self, word: str) -> bool:
         """As in "Will it build?" and "mark it done", but not in "ask Will"."""
-        return bool(_ALSO_WORDS.fullmatch(word) or not terms(word)) and word not in self._proper
+        return bool(_ALSO_WORDS.fullmatch(word) or not terms(word)) and word not in self.proper
 
     @cached_property
-    def _proper(self) -> set[str]:
+    def proper(self) -> set[str]:
         return {word.casefold() for word in _CAPITALISED.findall(self._original)}
 
     @cached_property

@@ -65,8 +65,11 @@ class Attention:
 
     def set_preferences_many(self, changes: Mapping[str, Mapping[str, Any]]) -> None:
         """Changes by user. All of them or, if one is refused, none."""
-        if not all(isinstance(own, Mapping) for own in changes.values()):
-            raise InputError('Give each user\'s changes as a mapping, such as {"enabled": True}.')
+        if not (
+            isinstance(changes, Mapping)
+            and all(isinstance(own, Mapping) for own in changes.values())
+        ):
+            raise InputError('Give the changes by user, such as {"ana": {"enabled": True}}.')
         with self._db.write() as sql:
             people = aliases.targets(sql, "person", [checked_id(user, "user") for user in changes])
             self.choices.change(sql, {people[user]: own for user, own in changes.items()})

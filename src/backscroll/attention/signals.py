@@ -92,9 +92,10 @@ class Scene:
         return None
 
     def is_common(self, name: str) -> bool:
-        """Whether several people have used this name as a word in mid-sentence."""
+        """Whether several people have used this name as a word, in lower case, in mid-sentence."""
         word = name.casefold()
-        return len({t.message.sender for t in self._earlier if word in t.wording.words[1:]}) > 1
+        uses = (t for t in self._earlier if word in t.wording.words[1:])
+        return len({t.message.sender for t in uses if word not in t.wording.proper}) > 1
 
     def signals(self, people: Set[str]) -> dict[str, Signals]:
         """The signals for those of these people who spoke in the window."""
