@@ -4,8 +4,11 @@ from io import BytesIO
 
 import docx
 from fpdf import FPDF
+from PIL import Image
 
 from backscroll.documents import Document, Section
+
+SCAN = "<scan>"
 
 
 def document(id, title, *, tags=(), date=None, **sections):
@@ -53,7 +56,10 @@ def said(*texts):
 
 
 def pdf(*pages, title=None, password=None, header=None):
-    """Each page is a list of lines. A line that starts with "# " is a bookmarked heading."""
+    """Each page is a list of lines. A line that starts with "# " is a bookmarked heading.
+
+    The line SCAN is a picture of a page.
+    """
     file = FPDF()
     file.set_font("helvetica", size=11)
     if title:
@@ -64,6 +70,9 @@ def pdf(*pages, title=None, password=None, header=None):
         file.add_page()
         file.rect(5, 5, 20, 2)
         for line in [f"{header} {number}", *lines] if header else lines:
+            if line == SCAN:
+                file.image(Image.new("1", (850, 1100)), x=0, y=0, w=200)
+                continue
             if line.startswith("# "):
                 file.start_section(line[2:])
             file.cell(text=line.removeprefix("# "), new_x="LMARGIN", new_y="NEXT")

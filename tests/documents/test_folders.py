@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from backscroll.cli.app import build_app
 from backscroll.errors import InputError
-from tests.documents.samples import pdf
+from tests.documents.samples import SCAN, pdf
 
 
 @pytest.fixture
@@ -66,6 +66,44 @@ def test_a_missing_folder_or_a_file_that_broke_loses_nothing(memory, folder, tmp
     folder.rename(tmp_path / "unmounted")
     assert list(memory.documents.add_paths(folder).skipped) == [str(folder)]
     assert len(memory.documents.list()) == 3
+
+
+def test_an_empty_mount_point_or_a_dangling_link_loses_nothing(memory, folder, tmp_path):
+    (tmp_path / "remote.md").write_text("On another drive.")
+    (folder / "link.md").symlink_to(tmp_path / "remote.md")
+    memory.documents.add_paths(folder)
+    (tmp_path / "remote.md").unlink()
+    assert list(memory.documents.add_paths(folder).skipped) == [str(folder / "link.md")]
+    folder.rename(tmp_path / "unmounted")
+    folder.mkdir()
+    assert "mount it" in memory.documents.add_paths(folder).skipped[str(folder)]
+    assert len(memory.documents.list()) == 4
+
+
+def test_a_new_link_does_not_hide_an_edit_of_its_file(memory, folder):
+    memory.documents.add_paths(folder)
+    (folder / "alias.md").symlink_to(folder / "oven.md")
+    (folder / "oven.md").write_text("Changed.")
+    report = memory.documents.add_paths(folder)
+    assert (report.added, report.updated) == ([], ["oven.md"])
+
+
+def test_loops_and_undecodable_paths_stop_nothing(memory, folder, tmp_path):
+    (folder / "sub" / "up").symlink_to(folder)
+    (folder / "self.md").symlink_to(folder / "self.md")
+    (latin := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
+    (latin / "menu.txt").write_text("Soup.")
+    report = memory.documents.add_paths([folder, folder / "self.md" / "a.md", latin])
+    assert (len(report.added), len(report.skipped), report.warnings) == (3, 3, {})
+
+
+def test_the_command_names_scanned_pages_and_links_that_it_left_out(folder, tmp_path):
+    (folder / "mixed.pdf").write_bytes(pdf(["Typed."], [SCAN], [], [SCAN, "Page 4"]))
+    (folder / "outside").symlink_to(tmp_path)
+    result = docs("add", folder, "--no-embed")
+    assert (result.exit_code, result.stdout) == (0, "default: 4 added.\n")
+    assert "mixed.pdf: Pages that look scanned were not read (2, 4)" in result.stderr
+    assert "outside: It is a link" in result.stderr
 
 
 def test_titles_and_tags_outlast_an_edit(memory, folder):

@@ -2,12 +2,16 @@ import gzip
 from datetime import UTC, datetime
 
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
 
 from backscroll.documents import readers
 from backscroll.errors import InputError, TooLargeError
-from tests.documents.samples import pdf, word_file
+from tests.documents.samples import SCAN, pdf, word_file
 
 MARKDOWN = """---
 title: Café guide
@@ -79,6 +83,10 @@ def test_html_keeps_what_a_reader_sees():
     ]
 
 
+def test_html_pages_joined_into_one_file_are_all_read():
+    assert outline(b"<main><p>One.</main><main><p>Two.</main>", "a.html")[0][2].count(".") == 2
+
+
 def test_html_that_never_closes_its_tags():
     assert outline(b"<div>" * 3000 + b"deep", "a.html") == [(None, None, "deep")]
 
@@ -99,6 +107,34 @@ def test_word_keeps_headings_and_tables_in_order():
         ("Leave", None, "Ask a week ahead.\n\nAnnual | 25 days"),
         ("Pay", None, "Monthly."),
     ]
+
+
+def with_footnotes(xml):
+    def build(file):
+        file.add_paragraph("Leave is paid.")
+        blob = f"<w:footnotes {nsdecls('w')}><w:footnote>{xml}</w:footnote></w:footnotes>".encode()
+        part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, blob)
+        file.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+
+    return word_file(build)
+
+
+def test_word_keeps_footnotes():
+    data = with_footnotes("<w:p><w:r><w:t>Not for interns.</w:t></w:r></w:p>")
+    assert outline(data, "h.docx")[1:] == [("Notes", None, "Not for interns.")]
+
+
+def test_a_small_word_file_with_millions_of_tags_is_refused():
+    with pytest.raises(TooLargeError):
+        readers.read(with_footnotes("<w:p/>" * 2_000_000), "h.docx")
+
+
+@pytest.mark.parametrize("unit", ["A paragraph of some words.\n\n", "word ", "字"])
+def test_a_long_text_without_headings_makes_several_sections(unit):
+    text = unit * (15_000 // len(unit))
+    sections = readers.read(text.encode(), "book.txt").sections
+    assert [section.id for section in sections] == ["top", "top.2", "top.3"]
+    assert sum(section.text.count(unit.strip()) for section in sections) == text.count(unit)
 
 
 def test_pdf_sections_know_their_page_and_bookmark():
@@ -124,6 +160,7 @@ def test_pdf_running_heads_are_dropped_but_figures_are_not():
     ("name", "data", "cause"),
     [
         ("scan.pdf", pdf([], []), "scanned"),
+        ("stamped.pdf", pdf(*[[SCAN, "Scanned with an app"]] * 2), "scanned"),
         ("locked.pdf", pdf(["Secret."], password="pw"), "encrypted"),
         ("cut.pdf", pdf(["Hello."])[:200], "broken"),
         ("locked.docx", b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),

@@ -210,3 +210,15 @@ def test_near_chunks_come_as_one_passage_and_far_ones_apart(memory):
     assert [passage.text.count("Zebra") for passage in found] == [2, 1]
     assert all(passage.text == text[slice(*passage.span)] for passage in found)
     assert found[0].location == "d, p. 4"
+
+
+def test_a_limit_counts_sections_while_there_are_enough(memory):
+    filler = "Nothing much is said in this sentence. " * 100
+    long, short = f"Zebra zebra zebra. {filler}" * 4, f"One zebra. {filler[:700]}"
+    memory.documents.add(document("d", "", long=long, second=short, third=short))
+
+    def sections(limit):
+        return sorted(each.section_id for each in memory.documents.search("zebra", limit=limit))
+
+    assert sections(3) == ["long", "second", "third"]
+    assert sections(4) == ["long", "long", "second", "third"]

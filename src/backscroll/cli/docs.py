@@ -13,6 +13,7 @@ from backscroll.cli.common import (
     count,
     fail,
     note,
+    open_existing,
     open_memory,
     print_json,
     print_table,
@@ -60,6 +61,8 @@ def add(
             _summarise(report, collection)
         for path, reason in report.skipped.items():
             fail(f"Skipped {path}. {reason}")
+        for path, warning in report.warnings.items():
+            note(f"{path}: {warning}")
         if embed:
             _embed(memory, collection)
     if report.skipped:
@@ -77,7 +80,7 @@ def list_(
     json: Json = False,
 ) -> None:
     """List the documents of every collection, or of one."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         names = [each.id for each in memory.documents.collections()]
         if collection is not None:
             names = [_existing(memory, collection)]
@@ -107,7 +110,7 @@ def remove(
     """Remove documents from a collection. Their files are left alone."""
     if bool(ids) == everything:
         raise InputError("Give either the documents' ids or --all.")
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         if ids:
             memory.documents.remove(*ids, collection=collection)
         else:
@@ -132,7 +135,7 @@ def search(
     json: Json = False,
 ) -> None:
     """Find the passages that best answer a question."""
-    with open_memory(db) as memory:
+    with open_existing(db) as memory:
         passages = memory.documents.search(
             query,
             collection=_existing(memory, collection),

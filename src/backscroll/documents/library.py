@@ -101,7 +101,7 @@ class Documents:
         known = {cover.id: records.origin(cover) for cover in self._covers(collection)}
         scan = FolderScan(known, Labels(title, checked_tags(tags), date and as_utc(date)))
         self.add_many(scan.changed(roots, progress), collection=collection)
-        if vanished := scan.vanished(roots):
+        if vanished := scan.vanished():
             self._shelving.remove(vanished, collection)
             scan.report.removed = vanished
         return scan.report
@@ -160,6 +160,7 @@ class Documents:
         """The passages that answer a question, best first, in the light of what came before.
 
         `conversation` supplies the history, unless one is given, and the files sent there.
+        With a `limit`, no section comes twice while another that matches is left out.
         `relevant_only` leaves out what is merely nearest, so the result may be empty.
         """
         query = checked_text(query, "query")

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from math import inf
 
 import numpy as np
 
@@ -65,10 +66,18 @@ class PassageSearch:
         scores = Scores(
             evidence, favoured, settings, now=request.now, relevant_only=request.relevant_only
         )
-        limit = self._limit(request.dialogue) if request.limit is None else request.limit
-        winners = _winners(view, scores, limit, settings.chunks_per_document)
+        winners = self._pick(view, scores, request)
         with self._db.read() as sql:
             return list(_passages(sql, evidence, scores, winners))
+
+    def _pick(self, view: View, scores: Scores, request: Request) -> list[_Winner]:
+        """A caller's limit counts sections, unless too few of them match."""
+        pick = partial(_winners, view, scores, cap=self._settings.chunks_per_document)
+        if request.limit is None:
+            return pick(self._limit(request.dialogue))
+        distinct = pick(request.limit, repeats=0)
+        spare = request.limit - len(distinct)
+        return pick(request.limit, repeats=spare) if spare else distinct
 
     def _limit(self, dialogue: Dialogue) -> int:
         return {
@@ -109,8 +118,13 @@ def _chunks_of(view: View, keys_on: Callable[[Shelf], list[int]]) -> Mask:
     return chunks
 
 
-def _winners(view: View, scores: Scores, limit: int, cap: int) -> list[_Winner]:
-    """Best first. A chunk that is near a better one joins it, and takes no place of its own."""
+def _winners(
+    view: View, scores: Scores, limit: int, *, cap: int, repeats: float = inf
+) -> list[_Winner]:
+    """Best first. A chunk that is near a better one joins it, and takes no place of its own.
+
+    `repeats` is how many places may go to a section that already has one.
+    """
     winners: list[_Winner] = []
     by_section: dict[tuple[int, ...], list[_Winner]] = {}
     taken: Counter[tuple[int, int]] = Counter()
@@ -123,7 +137,8 @@ def _winners(view: View, scores: Scores, limit: int, cap: int) -> list[_Winner]:
             near = by_section.setdefault((shelf, item, section), [])
             if len(winners) == limit or any(winner.absorb(start, stop) for winner in near):
                 continue
-            if taken[shelf, item] < cap:
+            if taken[shelf, item] < cap and (repeats or not near):
+                repeats -= bool(near)
                 near.append(_Winner(row, start, stop))
                 winners.append(near[-1])
                 taken[shelf, item] += 1

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from importlib import import_module
 from io import BytesIO
@@ -39,8 +39,12 @@ def read(
     title: str | None = None,
     tags: Sequence[str] = (),
     date: datetime | None = None,
+    warn: Callable[[str], None] | None = None,
 ) -> Document:
-    """The document in a file. A title or date given here overrules the file's own."""
+    """The document in a file. A title or date given here overrules the file's own.
+
+    `warn` is told of a part of the file that could not be read.
+    """
     file = PurePath(checked_id(name, "document"))
     if not isinstance(data, bytes):
         raise InputError(f"Give its content as bytes, not {type(data).__name__}.")
@@ -51,6 +55,8 @@ def read(
     outline: Outline = import_module(f"{__name__}.{SUFFIXES[suffix(file)]}").read(data)
     if not (sections := outline.sections()):
         raise InputError("It holds no text: check that it is the right file.")
+    if warn and outline.warning:
+        warn(outline.warning)
     return Document(
         id=name,
         sections=sections,

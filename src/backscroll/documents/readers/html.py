@@ -24,7 +24,8 @@ def read(data: bytes) -> Outline:
     for node in reversed(page.css(_UNSEEN)):  # inner ones first, while they still exist
         node.decompose()
     text: list[str] = []
-    for part in _walk(page.css_first("main, [role=main]") or page.body):
+    mains = page.css("main") or page.css("[role=main]")
+    for part in _walk(mains[0] if len(mains) == 1 else page.body):
         if isinstance(part, str):
             text.append(part)
             continue

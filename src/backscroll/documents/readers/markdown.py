@@ -5,6 +5,7 @@ import re
 import yaml
 from markdown_it import MarkdownIt
 
+from backscroll.documents.model import check_length
 from backscroll.documents.readers.outline import Outline
 from backscroll.documents.readers.plain import decoded
 
@@ -16,6 +17,7 @@ _INLINE = MarkdownIt()
 def read(data: bytes) -> Outline:
     outline = Outline()
     text = _read_front_matter(decoded(data), outline)
+    check_length(len(text))  # before the parser spends minutes on it
     lines, tokens, done = text.split("\n"), _BLOCKS.parse(text), 0
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:

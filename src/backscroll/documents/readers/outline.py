@@ -9,6 +9,8 @@ from datetime import datetime
 from backscroll.documents.model import Section, check_length
 
 _HEADINGS_SHOWN = 2  # the nearest ones; a longer trail crowds the text out of a chunk
+# Text that runs on for pages without a heading makes several sections, best cut at a paragraph.
+_STRETCH = re.compile(r".{1,6000}\Z|.{3000,6000}\n\n|.{3000,6000}\s|.{6000}", re.S)
 
 
 @dataclass(slots=True)
@@ -23,6 +25,7 @@ class Outline:
         self.title = ""
         self.tags: list[str] = []
         self.date: datetime | None = None
+        self.warning = ""
         self._parts = [_Part([], None)]
         self._length = 0
 
@@ -56,16 +59,21 @@ class Outline:
         if last.trail and not last.paragraphs and last.page is None:
             self.paragraph(last.trail[-1][1])
         seen: Counter[str] = Counter()
-        return [self._section(part, seen) for part in self._parts if part.paragraphs]
+        return [
+            self._section(part, text.rstrip(), seen)
+            for part in self._parts
+            for text in _STRETCH.findall("\n\n".join(part.paragraphs))
+            if text.strip()
+        ]
 
-    def _section(self, part: _Part, seen: Counter[str]) -> Section:
+    def _section(self, part: _Part, text: str, seen: Counter[str]) -> Section:
         """Ids come from the page or heading, so that an edit elsewhere leaves them alone."""
-        headings = [text for _, text in part.trail if text != self.title][-_HEADINGS_SHOWN:]
+        headings = [each for _, each in part.trail if each != self.title][-_HEADINGS_SHOWN:]
         name = f"p{part.page}" if part.page else _slug(headings[-1] if headings else "")
         seen[name] += 1
         return Section(
             id=name if seen[name] == 1 else f"{name}.{seen[name]}",
-            text="\n\n".join(part.paragraphs),
+            text=text,
             heading=" > ".join(headings),
             page=part.page,
         )

@@ -4,6 +4,7 @@ import re
 import threading
 from collections import Counter, defaultdict
 from contextlib import closing
+from math import prod
 
 import pypdfium2 as pdfium
 
@@ -17,6 +18,8 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _SOFT_HYPHENS = re.compile("[\x02\xad\ufffe]")  # PDFium's marks for a word broken across lines
 _CONTENTS_LINE = re.compile(r"(?:\. ?){6}\s*[\divx]+$")
 _FILE_NAME = re.compile(r"^untitled|^microsoft word - |\.\w{3,4}$", re.I)
+_STAMP_LENGTH = 80  # characters
+_SCAN_PIXELS = 400_000  # a page at 72 dpi has more, and a logo fewer
 
 Bookmarks = dict[int, list[tuple[str, int]]]  # headings and their levels, by page index
 
@@ -25,15 +28,18 @@ def read(data: bytes) -> Outline:
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(data)) as pdf:
             pages, bookmarks = _pages(pdf), _bookmarks(pdf)
+            scanned = [at + 1 for at, lines in enumerate(pages) if _is_scan(pdf, at, lines)]
             title, date = (pdf.get_metadata_value(key).strip() for key in ("Title", "CreationDate"))
     except (pdfium.PdfiumError, UnicodeError) as error:
         if getattr(error, "err_code", None) in _LOCKED:
             raise InputError("It is encrypted: save a copy without the password.") from error
         raise InputError("It is broken or not a PDF: download or export it again.") from error
     pages = _without_margins(pages)
-    if not any(character.isalpha() for page in pages for line in page for character in line):
+    wordings = {_letters(line) for page in pages for line in page} - {""}
+    if not wordings or (len(wordings) == 1 and len(scanned) == len(pages)):  # a scanner's stamp
         raise InputError("It has no text and may be scanned: run OCR on it first (ocrmypdf).")
     outline = Outline()
+    outline.warning = _scan_warning(scanned) if scanned else ""
     outline.title = "" if _FILE_NAME.search(title) else title
     outline.set_date(date.removeprefix("D:")[:8])
     for index, lines in enumerate(pages):
@@ -50,6 +56,20 @@ def _pages(pdf: pdfium.PdfDocument) -> list[list[str]]:
         check_length(length := length + len(text))
         pages.append([line.strip() for line in text.splitlines() if line.strip()])
     return pages
+
+
+def _is_scan(pdf: pdfium.PdfDocument, index: int, lines: list[str]) -> bool:
+    """A large picture, with no more text than a stamp or a page number."""
+    if sum(map(len, lines)) > _STAMP_LENGTH:
+        return False
+    with closing(pdf[index]) as page:
+        images = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
+        return sum(prod(image.get_px_size()) for image in images) >= _SCAN_PIXELS
+
+
+def _scan_warning(pages: list[int]) -> str:
+    listed = ", ".join(map(str, pages[:10])) + (f" and {len(pages) - 10} more" * (len(pages) > 10))
+    return f"Pages that look scanned were not read ({listed}): run OCR on it (ocrmypdf)."
 
 
 def _bookmarks(pdf: pdfium.PdfDocument) -> Bookmarks:

@@ -7,12 +7,14 @@ from typing import Any
 from zipfile import ZipFile
 
 import docx
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
 from backscroll.documents.readers.outline import Outline
 from backscroll.errors import BackscrollError, InputError, TooLargeError
 
-MAX_XML_BYTES = 100_000_000
+MAX_TAGS = 2_000_000  # some thousands of pages. Parsing costs by the tag, not by the byte
 MAX_UNPACKED_BYTES = 300_000_000
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # how both encrypted and pre-2007 Word files start
@@ -33,9 +35,13 @@ def read(data: bytes) -> Outline:
 
 
 def _check_size(data: bytes) -> None:
-    sizes = {entry.filename: entry.file_size for entry in ZipFile(BytesIO(data)).infolist()}
-    xml = sum(size for name, size in sizes.items() if name.endswith(".xml"))
-    if xml > MAX_XML_BYTES or sum(sizes.values()) > MAX_UNPACKED_BYTES:
+    archive = ZipFile(BytesIO(data))
+    entries = archive.infolist()
+    markup = (archive.read(e) for e in entries if e.filename.endswith((".xml", ".rels")))
+    if (
+        sum(entry.file_size for entry in entries) > MAX_UNPACKED_BYTES
+        or sum(xml.count(b"<") - xml.count(b"</") for xml in markup) > MAX_TAGS
+    ):
         raise TooLargeError("It is too large once unpacked: split it.")
 
 
@@ -50,7 +56,18 @@ def _outline(document: Any) -> Outline:
             outline.heading(_text(block), level)
         else:
             outline.paragraph(_text(block))
+    if notes := "\n\n".join(_notes(document)).strip():
+        title = outline.title
+        outline.heading("Notes", 1)
+        outline.title = title  # a first heading would otherwise pass for one
+        outline.paragraph(notes)
     return outline
+
+
+def _notes(document: Any) -> Iterator[str]:
+    for link in document.part.rels.values():
+        if link.reltype in (RELATIONSHIP_TYPE.FOOTNOTES, RELATIONSHIP_TYPE.ENDNOTES):
+            yield from map(_text, _blocks(parse_xml(link.target_part.blob)))
 
 
 def _blocks(parent: Any) -> Iterator[Any]:
