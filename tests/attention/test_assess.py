@@ -29,7 +29,7 @@ def addressed(memory, message):
         (["bo: banana for cyan"], set()),
         (["bo: write to ana@example.com"], set()),
         (["bo: see https://example.com/ana/notes"], set()),
-        (["cy: we need Ana here", "di: I asked Ana too", "bo: so can Ana sign it?"], {"ana"}),
+        (["cy: we need Ana here", "di: I asked Ana too", "bo: so can Ana sign?"], {"ana", "di"}),
         (["bo: @everyone fire drill at three"], {"ana", "cy", "di"}),
         (["ana: what time is the standup?", "bo: 10:30"], {"ana"}),
         (["ana: how do I reset the router?", "ana: it blinks red", "bo: unplug it"], {"ana"}),

@@ -188,7 +188,7 @@ async def test_an_erased_mention_does_not_take_an_earlier_one_with_it(memory, mo
 
 
 async def test_documents_add_no_call_to_a_burst_and_a_rewrite_is_counted(memory, model):
-    memory.documents.add("The plan costs 9 euros a month.", id="prices")
+    memory.documents.add_file(b"The plan costs 9 euros a month.", name="prices.txt")
     async with Room(memory, "lobby", personas=[ADA]) as room:
         memory.add_many([said("I like the plan"), said("@ada what about its price?"), said("hm")])
         await room.idle()

@@ -96,7 +96,8 @@ class Preparation:
     async def _rewrite(self, material: Material) -> str | None:
         settings, question = self.memory.settings, self._question(material)
         is_possible = settings.rewrite and self.llm.configured and material.history
-        if not is_possible or self.optional or not needs_rewrite(question):
+        is_lone = not (material.burst or self.optional)  # a burst gets one model call
+        if not (is_possible and is_lone and needs_rewrite(question)):
             return None
         model, timeout = self.persona.model, settings.rewrite_timeout
         return await rewrite(question, material.history, self.llm, model=model, timeout=timeout)
