@@ -167,3 +167,11 @@ def test_it_says_when_a_reader_keeps_the_words_in_the_files(tmp_path, caplog):
         reader.close()
         with Memory(db, embedder=Hashing()):
             eventually(lambda: not in_files(db, "okapi", "ibex"))
+
+
+def test_leaving_does_not_bring_an_erased_conversation_back(memory):
+    memory.add("hello", conversation="team", sender="ana")
+    memory.forget_conversation("team")
+    memory.leave("team", user="ana")
+    memory.set_members("team", users=[])
+    assert memory.conversations() == []

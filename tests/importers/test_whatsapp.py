@@ -177,6 +177,31 @@ def test_erased_messages_stay_erased(load, stored, texts, sqlite_memory):
     assert texts() == []
 
 
+def talk(minutes):
+    return chat(*(f"{n} {('Noor', 'Pim')[n % 2]}: line {n}" for n in minutes))
+
+
+@pytest.mark.parametrize("minutes", [range(25, 40), range(15), range(50)])
+def test_an_erased_chat_does_not_return_by_another_export(load, stored, sqlite_memory, minutes):
+    load(talk(range(10, 30)))
+    sqlite_memory.forget_conversation(stored()[0].conversation)
+    for dry_run in (True, False):
+        assert load(talk(minutes), dry_run=dry_run).skipped == {"erased earlier": len(minutes)}
+    assert sqlite_memory.conversations() == []
+    since = "25/06/2060, 10:00 - Noor: since\n25/06/2060, 10:01 - Pim: then\n"
+    for start in (25, 15):
+        load(talk(range(start, 50)) + since)
+    assert [message.text for message in stored()] == ["since", "then"]
+
+
+def test_an_erased_chat_takes_no_other_with_it(load, stored, sqlite_memory):
+    load(talk(range(10, 30)), private_to="ana")
+    sqlite_memory.forget_conversation(stored()[0].conversation)
+    assert load(talk(range(12, 30)), private_to="ana").added == 0
+    assert load(talk([28, 29, 40, 41]), private_to="ana").added == 4
+    assert load(talk(range(12, 30)), private_to="bo").added == 18
+
+
 def test_a_file_cut_in_a_stamp_is_reported(load):
     with pytest.raises(InputError, match="line 2: The file is cut short"):
         load(chat("1 Noor: hi") + "25/06/2023, 1")

@@ -102,6 +102,8 @@ def _erase(sql: Sql, shelf: Locked, seqs: Sequence[int]) -> int:
 def _erase_whole(sql: Sql, shelf: Locked) -> int:
     ids, people = log.ids(sql, shelf), members.of_shelf(sql, shelf.key)
     _bury_messages(sql, shelf, ids)
+    names = [shelf.id, *aliases.pointing_at(sql, "conversation", shelf.id)]
+    tombstones.add(sql, tombstones.for_prefixes(shelf.id, names, to_micros(utc_now())))
     _bury(sql, "conversation", shelf.id)
     shelves.delete(sql, [shelf.key])
     members.delete_strays(sql, people)  # an imported id is often a name or a phone number

@@ -54,6 +54,8 @@ class Roster:
     ) -> None:
         """With `leaving=None`, everyone who is not joining leaves, but for the owner."""
         with self._db.write() as sql:
+            if not joining and _is_erased(sql, conversation):
+                return
             shelf = locking.lock_or_create(sql, conversation)
             since = {id: joining[user] for user, id in _people(sql, list(joining)).items()}
             if leaving is None:
@@ -114,6 +116,12 @@ def _create(sql: Sql, conversation: str, owner: str | None, title: str | None) -
     if title is not None:
         shelves.set_title(sql, shelf.key, checked_text(title, "title"))
     return shelf
+
+
+def _is_erased(sql: Sql, conversation: str) -> bool:
+    """And has not begun anew."""
+    id = locking.real_id(sql, conversation)
+    return not locking.lock(sql, id) and bool(tombstones.erased_until(sql, "conversation", [id]))
 
 
 def _people(sql: Sql, users: Sequence[str]) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """One run of the importer, and what earlier ones left in the memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from backscroll.importers.options import ImportOptions
@@ -16,6 +17,8 @@ class Job:
 
     memory: Memory
     options: ImportOptions
+    # Conversations that continue a chat which was erased under another id, and when it was
+    erased: dict[str, datetime] = field(default_factory=dict)
 
     def conversations(self, prefix: str) -> list[str]:
         namespace = self.options.namespace

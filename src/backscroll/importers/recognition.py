@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import count, islice
 from typing import NamedTuple
 
+from backscroll.importers.erased import erased_at
 from backscroll.importers.items import Item
 from backscroll.importers.job import Job
 from backscroll.importers.slots import digest
@@ -27,6 +28,13 @@ def recognise(app: str, read: Callable[[], Iterable[Item]], job: Job) -> Recogni
     """A stored conversation that overlaps the file at either end, or else a new one."""
     if job.options.conversation:
         return Recognised(job.options.conversation)
+    found = _continued_or_new(app, read, job)
+    if moment := erased_at(app, read(), job):
+        job.erased[found.conversation] = moment
+    return found
+
+
+def _continued_or_new(app: str, read: Callable[[], Iterable[Item]], job: Job) -> Recognised:
     head = list(islice(_messages(read()), _SAMPLE))
     if not head:
         return Recognised(UNNAMED)

@@ -15,13 +15,14 @@ from backscroll.messages import Message
 BATCH_MESSAGES = 2000
 BATCH_CHARACTERS = 4_000_000
 _SAMPLED_CHARACTERS = 500
+_ERASED = Skip("erased earlier")
 
 
 class Writer:
     def __init__(self, job: Job, report: ImportReport, on_batch: Callable[[], None]) -> None:
         self._memory, self._options = job.memory, job.options
         self._report, self._on_batch = report, on_batch
-        self._rosters = Rosters(job)
+        self._rosters, self._erased = Rosters(job), job.erased
         self._moved: dict[tuple[str, str], str] = {}
         self._rehearsed: set[int] = set()
         self._batch: list[Message] = []
@@ -59,11 +60,14 @@ class Writer:
         self._report.added += outcome.added
         self._report.existing += outcome.existing
         self._report.edited += outcome.edited
-        self._report.skip(Skip("erased earlier"), outcome.erased)
+        self._report.skip(_ERASED, outcome.erased)
         for message in outcome.conflicts:
             self._report.skip(_conflict(message))
 
     def _take(self, message: Message) -> None:
+        if (erased_at := self._erased.get(message.conversation)) and message.sent_at <= erased_at:
+            self._report.skip(_ERASED)
+            return
         # Messages of one minute are settled together, so a full batch waits for the minute's end.
         is_full = len(self._batch) >= BATCH_MESSAGES and (
             message.sent_at.minute != self._batch[-1].sent_at.minute

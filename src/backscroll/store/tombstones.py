@@ -28,6 +28,16 @@ def for_all_of(kind: Kind, ids: Iterable[str], erased_at: int) -> list[Tombstone
     return [Tombstone(subject(kind, id), EVERYTHING, erased_at) for id in ids]
 
 
+def for_prefixes(conversation: str, names: Iterable[str], erased_at: int) -> list[Tombstone]:
+    """Lets an import find an erased conversation by how its id began, as with `whatsapp:`."""
+    prefixes = {name.rpartition(":")[0] for name in names} - {""}
+    return for_messages(conversation, map(_prefix_mark, prefixes), erased_at)
+
+
+def _prefix_mark(prefix: str) -> str:
+    return f"\0{prefix}"  # no message's id holds a NUL
+
+
 def add(sql: Sql, tombstones: Sequence[Tombstone]) -> None:
     sql.many(
         """INSERT INTO tombstones VALUES (:subject, :message, :erased_at)
@@ -44,6 +54,23 @@ def erased_messages(sql: Sql, conversation: str, ids: Sequence[str]) -> set[str]
     by_digest = {digest(id): id for id in ids}
     query = "SELECT message FROM tombstones WHERE subject = :subject AND message IN :digests"
     return {by_digest[found] for found in sql.column(query, subject=where, digests=list(by_digest))}
+
+
+def with_prefix(sql: Sql, prefix: str) -> dict[int, int]:
+    """The subjects that `for_prefixes` marked, and when each was erased."""
+    query = "SELECT subject, erased_at FROM tombstones WHERE message = :mark"
+    return dict(sql.rows(query, mark=digest(_prefix_mark(prefix))))
+
+
+def holders(sql: Sql, subjects: Collection[int], ids: Iterable[str]) -> list[tuple[int, str]]:
+    """Which of these message ids were erased under which of these subjects."""
+    by_digest = {digest(id): id for id in ids}
+    rows = sql.rows(
+        "SELECT subject, message FROM tombstones WHERE subject IN :subjects AND message IN :ids",
+        subjects=list(subjects),
+        ids=list(by_digest),
+    )
+    return [(where, by_digest[found]) for where, found in rows]
 
 
 def erased_until(sql: Sql, kind: Kind, ids: Collection[str]) -> dict[str, int]:
