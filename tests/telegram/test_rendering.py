@@ -20,6 +20,17 @@ def test_text_that_only_looks_like_markup_is_kept(text):
     assert from_markdown(text).text == text
 
 
+def test_operators_and_addresses_are_kept():
+    text = "if a || b || c, see https://a.org/_a_/b*c*d and **https://a.org/__init__.py**"
+    assert from_markdown(text).text == text.replace("**", "")
+
+
+def test_a_code_block_in_a_list_has_its_own_lines():
+    whole = from_markdown("1. 😀 Run\n   ```sh\n   ls\n   ```\n2. **Then**\n   ```\n   cd\n   ```")
+    assert whole.text.splitlines() == ["1. 😀 Run", "ls", "2. Then", "cd"]
+    assert (spans(whole, "pre"), spans(whole, "bold")) == (["ls", "cd"], ["Then"])
+
+
 def test_only_web_links_are_links():
     links = "[a](https://a.org/?p=$1) [b](tg://user?id=1) [c](javascript:x) [d](/relative)"
     assert [entity.url for entity in from_markdown(links).entities] == ["https://a.org/?p=$1"]

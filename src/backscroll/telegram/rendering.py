@@ -7,6 +7,7 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from aiogram.types import MessageEntity
 from telegramify_markdown import convert
@@ -15,8 +16,10 @@ MAX_LENGTH = 4096  # in UTF-16 units, as are entities' offsets
 
 # The converter drops what looks like an HTML tag and reads dollars as mathematics, which would eat
 # `List<String>` and prices. They pass through it as Unicode noncharacters of the same length.
-_HIDE = str.maketrans("<$", "\ufdd0\ufdd1")
-_SHOW = str.maketrans("\ufdd0\ufdd1", "<$")
+# So do `a || b`, which it reads as a spoiler, and the marks inside an address.
+_MARKS, _STAND_INS = "<$|_*~", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5"
+_HIDE, _SHOW = str.maketrans(_MARKS, _STAND_INS), str.maketrans(_STAND_INS, _MARKS)
+_LITERAL = re.compile(r"[<$]|(?<= )\|\|(?= )|https?://[^\s`|\\()\[\]]*(?:[^\W_]|/)")
 _WEB_ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)+(:\d+)?([/?#]\S*)?")
 
 
@@ -30,26 +33,52 @@ class Formatted:
 
 
 def from_markdown(markdown: str) -> Formatted:
-    text, found = convert(markdown.translate(_HIDE), latex_escape=False)
+    hidden = _LITERAL.sub(lambda match: match[0].translate(_HIDE), markdown)
+    text, found = convert(hidden, latex_escape=False)
     if not text.strip():
         return Formatted(markdown)
-    entities = [
-        MessageEntity(**entity.copy_with(url=entity.url and entity.url.translate(_SHOW)).to_dict())
+    entities = (
+        MessageEntity(**{key: _shown(value) for key, value in entity.to_dict().items()})
         for entity in found
-    ]
-    return Formatted(text.translate(_SHOW), [entity for entity in entities if _is_safe(entity)])
+    )
+    return _with_blocks_apart(text.translate(_SHOW), list(filter(_is_safe, entities)))
 
 
 def split(whole: Formatted, limit: int = MAX_LENGTH) -> Iterator[Formatted]:
     """Cut into messages. A code block that fits in one stays whole; a longer one stays code."""
-    units = "".join(map(chr, array("H", whole.text.encode("utf-16-le"))))
+    units = _to_units(whole.text)
     start = 0
     while start < len(units):
         end = _cut(units, whole.entities, start, limit)
-        text = units[start:end].encode("utf-16-le", "surrogatepass").decode("utf-16-le")
+        text = _from_units(units[start:end])
         if text.strip():
             yield Formatted(text, list(_clipped(whole.entities, start, end)))
         start = end
+
+
+def _to_units(text: str) -> str:
+    """One character for each UTF-16 unit."""
+    return "".join(map(chr, array("H", text.encode("utf-16-le"))))
+
+
+def _from_units(units: str) -> str:
+    return units.encode("utf-16-le", "surrogatepass").decode("utf-16-le")
+
+
+def _shown(value: Any) -> Any:
+    return value.translate(_SHOW) if isinstance(value, str) else value
+
+
+def _with_blocks_apart(text: str, entities: list[MessageEntity]) -> Formatted:
+    """In a list, the converter runs a code block on from the words before it."""
+    units = _to_units(text)
+    for block in entities:
+        if block.type == "pre" and (at := block.offset) and units[at - 1] != "\n":
+            units = f"{units[:at]}\n{units[at:]}"
+            for entity in entities:
+                entity.length += entity.offset < at < entity.offset + entity.length
+                entity.offset += entity.offset >= at
+    return Formatted(_from_units(units), entities)
 
 
 def _is_safe(entity: MessageEntity) -> bool:
