@@ -85,7 +85,7 @@ async def test_alerts_reach_those_who_opted_in_and_are_still_there(bot, telegram
         await ask(group, user, "/notify on", answered_in=telegram.private(user))
     telegram.leave(group, CY, announced=False)
     alert = await ask(group, ANA, "@bo @cyrus the lease is due", answered_in=telegram.private(BO))
-    assert "the lease is due" in alert["text"]
+    assert "the lease is due" in alert["text"] and "In Group 500" in alert["text"]
     await until(lambda: bot.access.shelf(HERE, "telegram:13") is None)
     assert len(telegram.said_in(telegram.private(CY))) == 1
 
@@ -98,3 +98,33 @@ async def test_a_command_that_fails_says_so(bot, telegram, group, ask):
 async def test_help_and_privacy(bot, group, ask):
     assert "/forget" in (await ask(group, BO, "/help"))["text"]
     assert "language model" in (await ask(group, BO, "/privacy"))["text"]
+
+
+async def test_an_edit_does_not_bring_a_forgotten_message_back(bot, telegram, group, ask):
+    secret = telegram.say(group, BO, "my PIN is 4417")
+    telegram.say(group, BO, "sent with it", date=secret["date"])
+    await ask(group, BO, "/forget", reply_to=secret)
+    telegram.edit(secret, secret["text"])  # Telegram also reports edits that change no text
+    await until(lambda: not telegram.updates)
+    assert texts(bot) == ["sent with it"]
+
+
+async def test_a_reply_held_up_does_not_outlive_its_question(bot, telegram, group, ask):
+    telegram.faults["sendMessage"].append(Refusal(429, "Too Many Requests", retry_after=1))
+    telegram.say(group, BO, "@scroll_bot my PIN is 4417")
+    await until(lambda: telegram.refusals)
+    bot.forget_user("telegram:12")
+    await until(lambda: bot.counters.read().get("rooms.events"))
+    assert texts(bot, role="assistant") == []
+
+
+async def test_catchup_leaves_out_a_group_that_cannot_be_checked(bot, telegram, ask):
+    bot.join("telegram:-77", user="telegram:11")
+    bot.add("sign the lease", conversation="telegram:-77", sender="bo", mentions=["telegram:11"])
+    assert "missed nothing" in (await ask(telegram.private(ANA), ANA, "/catchup"))["text"]
+
+
+async def test_a_caption_is_no_command(bot, telegram, group, ask):
+    photo = [{"file_id": "p", "file_unique_id": "p", "width": 1, "height": 1}]
+    telegram.say(group, ANA, photo=photo, caption="/rag toggle")
+    assert "Embedded" in (await ask(group, ANA, "/rag status"))["text"]

@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 
+from backscroll import Memory, Persona, Room
 from backscroll.importers import ImportOptions, import_files
 from tests.stand_ins.telegram import BOT
 from tests.telegram.cast import ANA, BO, CY, GROUP, HERE, SUPERGROUP, chatter, texts
@@ -165,3 +166,37 @@ async def test_replying_to_the_bot_asks_it(bot, telegram, group, ask, model):
     answer = await ask(group, BO, "tell me more", reply_to=notice)
     await ask(group, BO, "and more", reply_to=answer)
     assert (answer["from"], len(model.requests)) == (BOT, 2)
+
+
+async def test_a_mention_edited_in_during_the_burst_is_answered(running, telegram, group):
+    typo = telegram.say(group, BO, "@scrol_bot hello")
+    for text in ("@scroll_bo hello", "@scroll_bot hello"):
+        edit = {"text": text, "entities": [{"type": "mention", "offset": 0, "length": 11}]}
+        telegram.push(edited_message=typo | edit | {"edit_date": typo["date"]})
+    async with running(room_quiet=600, room_longest_wait=600):
+        await until(lambda: not telegram.updates)
+    async with running() as memory:
+        await until(lambda: telegram.sent)
+        assert texts(memory) == ["@scroll_bot hello"]
+
+
+async def test_another_room_leaves_telegrams_mentions_to_the_bot(
+    running, settings, telegram, group
+):
+    with Memory(**settings) as elsewhere:
+        async with Room(elsewhere, HERE, personas=[Persona()]) as room:
+            async with running(room_quiet=600, room_longest_wait=600):
+                telegram.say(group, BO, "@scroll_bot hello")
+                await until(lambda: not telegram.updates)
+            await room.idle()
+    async with running():
+        await until(lambda: telegram.sent)
+
+
+async def test_allowing_the_supergroup_alone_keeps_the_memory(running, telegram, group, ask):
+    async with running():
+        telegram.say(group, BO, PHONE)
+        await until(lambda: not telegram.updates)
+    supergroup = telegram.upgrade(group, ANA, SUPERGROUP)
+    async with running(telegram_allow=str(SUPERGROUP)):
+        assert "912 555" in (await ask(supergroup, ANA, "/search Okafor phone"))["text"]

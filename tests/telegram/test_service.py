@@ -166,3 +166,15 @@ async def test_a_bad_token_is_explained(settings, token):
         pytest.raises(BackscrollError, match="BACKSCROLL_TELEGRAM_TOKEN"),
     ):
         await run_bot(memory)
+
+
+async def test_refused_formatting_does_not_cost_the_reply(bot, telegram, group, ask, model):
+    model.default = "It is **here**."
+    telegram.faults["sendMessage"].append(Refusal(400, "Bad Request: ENTITIES_TOO_LONG"))
+    assert (await ask(group, BO, "@scroll_bot where?"))["text"] == "It is here."
+
+
+async def test_a_refused_group_that_moves_is_not_stored(bot, telegram):
+    telegram.upgrade(telegram.group(-600, ANA), ANA, -(10**12) - 600)
+    await until(lambda: len(telegram.sent) == 2)
+    assert bot.conversations() == []

@@ -6,6 +6,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from backscroll.assistant import Options, Quote
 from backscroll.errors import ConflictError
+from backscroll.importers.telegram_ids import NUMBER
 from backscroll.memory import Memory
 from backscroll.messages import Message
 
@@ -23,7 +24,8 @@ class Outlet:
 
     async def admits(self, message: Message) -> bool:
         """Whether this message may cost a model call."""
-        return True
+        # A reply that is only stored never reaches Telegram, and the bot would take it for sent.
+        return NUMBER not in message.metadata
 
     async def options(self, message: Message) -> Options:
         """More options for the reply to this message."""

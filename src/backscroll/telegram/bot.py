@@ -34,6 +34,7 @@ from backscroll.telegram.gate import Gate
 from backscroll.telegram.middleware import Handler, MemoryMiddleware
 from backscroll.telegram.outlet import TelegramOutlet
 from backscroll.telegram.personal import ERASE, KEEP, Personal
+from backscroll.telegram.recording import is_command
 from backscroll.telegram.sending import Sender
 from backscroll.telegram.updates import poll, serve_webhook
 
@@ -113,8 +114,11 @@ def _dispatcher(commands: Commands, personal: Personal, admin: Admin) -> Dispatc
         "notify": personal.notify,
         "rag": admin.rag,
     }
-    for name, handler in handlers.items():  # forwarding someone's command is not giving it
-        dispatcher.message.register(handler, Command(name, ignore_case=True), ~F.forward_origin)
+    # `Command` alone also takes captions and code, which the gate treats as ordinary messages.
+    # Nor is forwarding someone's command giving it.
+    dispatcher.message.filter(F.func(is_command), ~F.forward_origin)
+    for name, handler in handlers.items():
+        dispatcher.message.register(handler, Command(name, ignore_case=True))
     dispatcher.callback_query.register(personal.confirm, F.data.in_({ERASE, KEEP}))
     return dispatcher
 

@@ -81,12 +81,13 @@ class Gate(BaseMiddleware):
 
     def _serves(self, chat: int, update: types.Update) -> bool:
         message = update.message
-        earlier = (message and message.migrate_from_chat_id) or chat
-        if self._open or earlier in self._allowed:
+        other = message and (message.migrate_from_chat_id or message.migrate_to_chat_id)
+        ids = {chat, other or chat}
+        if self._open or ids.intersection(self._allowed):
             return True
-        if chat < 0:  # a supergroup inherits its group's permission
+        if chat < 0:  # a group and the supergroup that it became share their permission
             allowed = {self._chats.real_id(group) for group in self.groups}
-            return self._chats.real_id(earlier) in allowed
+            return not allowed.isdisjoint(map(self._chats.real_id, ids))
         return self._is_about_own_data(chat, update)
 
     def _is_about_own_data(self, user: int, update: types.Update) -> bool:
@@ -114,4 +115,4 @@ class Gate(BaseMiddleware):
 
 
 def _name(message: types.Message) -> str:
-    return (message.text or "/").split()[0][1:].partition("@")[0]
+    return (message.text or "/").split()[0][1:].partition("@")[0].lower()

@@ -75,7 +75,7 @@ class TelegramOutlet(Outlet):
         except (TelegramBadRequest, TelegramForbiddenError) as error:  # blocked, or removed
             logger.warning("telegram_reply_refused", extra={"reason": error.message})
         else:
-            await asyncio.to_thread(self._record, reply, words.text, sent)
+            await asyncio.to_thread(self._record, reply, words.text, sent, to)
 
     async def _send(self, place: Place, whole: Formatted) -> list[tuple[str, types.Message]]:
         sent = []
@@ -84,8 +84,12 @@ class TelegramOutlet(Outlet):
             place = replace(place, reply_to=None)
         return sent
 
-    def _record(self, reply: Message, words: str, sent: list[tuple[str, types.Message]]) -> None:
+    def _record(
+        self, reply: Message, words: str, sent: list[tuple[str, types.Message]], to: Message
+    ) -> None:
         """Without the source list, whose quotes must not outlive what they quote."""
+        if not self.memory.get_many([to.id], conversation=to.conversation):
+            return  # the question was erased while the reply waited to be sent
         left = len(words)
         for text, message in sent:
             self._recorder.sent(message, replace(reply, text=text[:left].strip()))

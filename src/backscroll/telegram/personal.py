@@ -11,6 +11,7 @@ from aiogram.filters import CommandObject
 from aiogram.methods import SendDocument
 
 from backscroll.assistant import Assistant
+from backscroll.assistant.catchup import QUESTION
 from backscroll.attention import Notification, parse_changes
 from backscroll.errors import AccessError, InputError
 from backscroll.importers.telegram_ids import conversation_id, person_id
@@ -84,8 +85,10 @@ class Personal:
             if await self._chats.doubtful(self._sender.bot, user, about):
                 # By the retry, the outbox will have dropped what they may no longer read.
                 raise AccessError("They are no longer in that group.")
+            where = ", ".join((await asyncio.to_thread(self._chats.titles, about)).values())
+            text = f"In {where}\n{notification.text}\n{notification.reason}"
             try:
-                await self._sender.say(Place(user), f"{notification.text}\n{notification.reason}")
+                await self._sender.say(Place(user), text)
             except (TelegramForbiddenError, TelegramBadRequest):
                 raise Undeliverable("They have not started the bot, or have blocked it.") from None
 
@@ -117,9 +120,9 @@ class Personal:
 
     async def _catch_up(self, user: int) -> None:
         person, attention = person_id(user), self._memory.attention
-        await self._chats.readable(self._sender.bot, user, also=self._gate.groups)
-        missed = await asyncio.to_thread(attention.catch_up, person)
-        reply = await self._assistant.catch_up(person)
+        readable = await self._chats.readable(self._sender.bot, user, also=self._gate.groups)
+        missed = await asyncio.to_thread(attention.catch_up, person, conversations=readable)
+        reply = await self._assistant.reply(QUESTION, user=person, within=readable)
         sources = await asyncio.to_thread(source_list, self._chats, reply.quotes)
         await self._sender.say(Place(user), from_markdown(reply.words).followed_by(sources))
         # Telegram never tells a bot what someone has read.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from aiogram import types
 
@@ -15,7 +15,7 @@ from backscroll.importers.telegram_ids import (
 )
 from backscroll.memory import Memory
 from backscroll.messages import Message, clean
-from backscroll.store import telegram
+from backscroll.store import telegram, tombstones
 from backscroll.telegram.chats import Chats
 
 # Metadata keys
@@ -65,17 +65,28 @@ class Recorder:
         stored = _match(message, peers, loosely=bool(message.edit_date))
         if stored is None:
             new = _placed(like, message, peers)
-            if not (new.text and self._memory.add_many([new]).added):  # erased ones stay so
+            if not new.text or (message.edit_date and self._may_be_erased(message, peers)):
+                return None
+            if not self._memory.add_many([new]).added:  # erased ones stay so
                 return None
             return self._memory.get(new.id, conversation=new.conversation)
         if not _is_newer(message, stored):
             return stored
-        return self._memory.edit(
-            stored.id,
-            conversation=stored.conversation,
-            text=like.text,
-            edited_at=_edited_at(message),
-        )
+        # Telegram's times are whole seconds, and the log takes only an edit that is later.
+        edited_at = _edited_at(message)
+        if stored.edited_at and edited_at:
+            edited_at = max(edited_at, stored.edited_at + timedelta(microseconds=1))
+        edited = replace(stored, text=like.text, mentions=like.mentions, edited_at=edited_at)
+        self._memory.add_many([edited])
+        return self._memory.get(stored.id, conversation=stored.conversation)
+
+    def _may_be_erased(self, message: types.Message, peers: Sequence[Message]) -> bool:
+        """An edit does not say which of its sender's messages of that second it is."""
+        endings = [*range(len(peers) + 1), f"file{message.message_id}"]
+        ids = [f"{_id_stem(message)}{ending}" for ending in endings]
+        conversation = self._chats.real_id(message.chat.id)
+        with self._memory.db.read() as sql:
+            return bool(tombstones.erased_messages(sql, conversation, ids))
 
     def _same_second(self, message: types.Message) -> list[Message]:
         shelf = self._memory.access.shelf(conversation_id(message.chat.id))
@@ -219,4 +230,5 @@ def _edited_at(message: types.Message) -> datetime | None:
 
 def _is_newer(message: types.Message, stored: Message) -> bool:
     edited_at = _edited_at(message)
-    return edited_at is not None and edited_at >= (stored.edited_at or stored.sent_at)
+    latest = (stored.edited_at or stored.sent_at).replace(microsecond=0)
+    return edited_at is not None and edited_at >= latest

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from aiogram import Bot, types
 from aiogram.exceptions import (
     ClientDecodeError,
+    TelegramBadRequest,
     TelegramEntityTooLarge,
     TelegramMigrateToChat,
     TelegramNetworkError,
@@ -20,6 +21,7 @@ from aiogram.methods import SendDocument, SendMessage
 
 from backscroll.context.builder import cause
 from backscroll.cursors.watching import cancel_all
+from backscroll.importers.telegram_ids import conversation_id
 from backscroll.telegram.chats import Chats
 from backscroll.telegram.limits import Limit
 from backscroll.telegram.recording import topic
@@ -77,7 +79,13 @@ class Sender:
             link_preview_options=types.LinkPreviewOptions(is_disabled=True),
             **options,
         )
-        return await self.send(method)
+        try:
+            return await self.send(method)
+        except TelegramBadRequest:
+            if not part.entities:
+                raise
+            # Telegram's limits on formatting are undocumented, and the words matter more.
+            return await self.send(method.model_copy(update={"entities": []}))
 
     async def send(self, method: SendMessage | SendDocument) -> types.Message:
         chat = int(method.chat_id)
@@ -85,7 +93,8 @@ class Sender:
             async with self._queues.setdefault(chat, asyncio.Lock()):
                 return await self._persist(chat, method)
         except TelegramMigrateToChat as moved:
-            await asyncio.to_thread(self._chats.migrate, chat, to=moved.migrate_to_chat_id)
+            if await asyncio.to_thread(self._chats.get, conversation_id(chat)):  # else refused
+                await asyncio.to_thread(self._chats.migrate, chat, to=moved.migrate_to_chat_id)
             changes = {"chat_id": moved.migrate_to_chat_id, "reply_parameters": None}
             return await self.send(method.model_copy(update=changes))
 
