@@ -5,13 +5,10 @@
 It needs root to mount a small disk, and Postgres's programs with pgvector on the PATH.
 """
 
-import os
-import random
-import subprocess
+import signal
 import sys
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,70 +17,11 @@ import numpy as np
 
 from backscroll import Memory
 from benchmarks.faults import machinery, writer
+from benchmarks.faults.fleet import WRITERS, Fleet
 from tests.stand_ins.embeddings import vector_of
 
-WRITERS, WORKERS, KILLS = 4, 2, 100
-SECONDS_BETWEEN_KILLS = 0.6
-LONGEST_WAIT_SECONDS = 240
-
-
-class Fleet:
-    """Writers and workers, started again whenever they die."""
-
-    def __init__(self, db: str, folder: Path, settings: dict[str, object]) -> None:
-        self._journal, self._errors = folder / "journal", folder / "errors"
-        self._journal.touch()
-        self._environment = os.environ | {
-            f"BACKSCROLL_{name.upper()}": str(value) for name, value in settings.items()
-        }
-        self._commands = [["benchmarks.faults.writer", db, str(self._journal)]] * WRITERS
-        self._commands += [["backscroll", "worker", "--db", db]] * WORKERS
-        self._processes = {at: self._start(at) for at in range(WRITERS + WORKERS)}
-
-    def _start(self, at: int) -> subprocess.Popen[bytes]:
-        with self._errors.open("a") as errors:
-            command = [sys.executable, "-m", *self._commands[at]]
-            return subprocess.Popen(command, env=self._environment, stderr=errors)
-
-    def tend(self, seconds: float) -> None:
-        time.sleep(seconds)
-        for at, process in self._processes.items():
-            if process.poll() is not None:
-                self._processes[at] = self._start(at)
-
-    def wait_for(self, condition: Callable[[], object], what: str) -> None:
-        deadline = time.monotonic() + LONGEST_WAIT_SECONDS
-        while not condition():
-            if time.monotonic() > deadline:
-                sys.exit(f"FAILED: waited in vain for {what}.")
-            self.tend(0.5)
-
-    def wait_for_more(self, outcome: str, how_many: int) -> None:
-        before = len(self.journal(outcome))
-        self.wait_for(lambda: len(self.journal(outcome)) >= before + how_many, f"{outcome} writes")
-
-    def kill_some(self, count: int) -> None:
-        for _ in range(count):
-            self.tend(SECONDS_BETWEEN_KILLS)
-            victim = random.choice(list(self._processes.values()))
-            victim.kill()
-            victim.wait()
-
-    def stop(self, count: int) -> None:
-        for at in list(self._processes)[:count]:
-            process = self._processes.pop(at)
-            process.kill()
-            process.wait()
-
-    def journal(self, outcome: str) -> list[str]:
-        entries = (line.partition(" ") for line in self._journal.read_text().splitlines())
-        return [name for said, _, name in entries if said == outcome]
-
-    def tracebacks(self) -> int:
-        errors = self._errors.read_text()
-        if "Traceback" in errors:
-            print(errors[errors.index("Traceback") :][:5000], file=sys.stderr)
-        return errors.count("Traceback")
+KILLS = 100
+FULL_DISK_SECONDS = 10
 
 
 @contextmanager
@@ -109,7 +47,9 @@ def break_things(fleet: Fleet, disk: Path, server: machinery.Postgres | None) ->
     fleet.kill_some(KILLS // 3)
     fleet.wait_for_more("acknowledged", 50)
     with machinery.filled(disk):
+        fleet.restart(WRITERS)  # a worker that has to start on a full disk
         fleet.wait_for_more("failed", 10)
+        fleet.tend(FULL_DISK_SECONDS)
     if server:
         server.start()
     fleet.kill_some(KILLS - 2 * (KILLS // 3))
@@ -135,7 +75,7 @@ def audit(memory: Memory, fleet: Fleet) -> dict[str, int]:
         "doubled": len(stored) - len(texts),
         "batches stored in part": sum(size != writer.BATCH for size in batches.values()),
         "without the right vector": len(stored) - sum(is_right(*row) for row in vectors),
-        "crashes": fleet.tracebacks(),
+        "crashes": fleet.crashes(),
     }
 
 
@@ -156,12 +96,13 @@ def run(kind: str) -> bool:
         fleet = Fleet(db, Path(folder), settings)
         try:
             break_things(fleet, disk, server)
-            fleet.stop(WRITERS)
+            fleet.stop(workers=False)
             with Memory(db, worker=False, **settings) as memory:
                 fleet.wait_for(lambda: memory.status().backlog == 0, "an empty backlog")
+                fleet.stop(workers=True)
                 counts = audit(memory, fleet)
         finally:
-            fleet.stop(WRITERS + WORKERS)
+            fleet.stop(workers=True)
     print(f"{kind}: {KILLS} kills; the embedder's answers: {dict(embedder.answers)}")
     for name, count in counts.items():
         print(f"  {name:<28}{count:>7,}")
@@ -169,5 +110,6 @@ def run(kind: str) -> bool:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it unmounts the disk
     results = [run(kind) for kind in sys.argv[1:] or ["sqlite", "postgres"]]
     sys.exit(0 if all(results) else "FAILED")

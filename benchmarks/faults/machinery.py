@@ -6,9 +6,11 @@ import random
 import shutil
 import socket
 import subprocess
+import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -30,15 +32,30 @@ def small_disk() -> Iterator[Path]:
 
 @contextmanager
 def filled(disk: Path) -> Iterator[None]:
-    try:
-        with (disk / "ballast").open("wb", buffering=0) as ballast:
+    """And kept full: a store frees old log files, and could live on that room for minutes."""
+    path, over = disk / "ballast", threading.Event()
+
+    def top_up() -> None:
+        try:
             while True:
                 ballast.write(bytes(1 << 20))
-    except OSError as error:
-        if error.errno != errno.ENOSPC:
-            raise
-    yield
-    (disk / "ballast").unlink()
+        except OSError as error:
+            if error.errno != errno.ENOSPC:
+                raise
+
+    def keep_full() -> None:
+        while not over.wait(0.1):
+            top_up()
+
+    with path.open("wb", buffering=0) as ballast, ThreadPoolExecutor() as pool:
+        top_up()
+        keeping = pool.submit(keep_full)
+        try:
+            yield
+        finally:
+            over.set()
+        keeping.result()
+    path.unlink()
 
 
 class Postgres:

@@ -27,6 +27,7 @@ def batch(name: str) -> list[Message]:
 
 def write(db: str, journal: Path) -> None:
     with Memory(db, worker=False) as memory, journal.open("a", buffering=1) as entries:
+        print(f"Working on {memory.db.name}.", file=sys.stderr)
         name = new_id()
         while True:
             try:
