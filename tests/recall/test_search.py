@@ -106,6 +106,13 @@ def test_one_shared_word_is_relevant_until_there_are_vectors(sqlite_memory):
     assert relevant(sqlite_memory, "How much is the rent?")[0] == "line-1"
 
 
+def test_words_decide_in_a_script_that_the_embedder_cannot_read(sqlite_memory):
+    sqlite_memory.add_many(chat(BOILER, ("bo", "房租是950欧元。")))
+    sqlite_memory.index()
+    assert relevant(sqlite_memory, "房租多少钱？")[0] == "line-1"
+    assert relevant(sqlite_memory, "秘鲁的首都在哪里？") == []
+
+
 def test_a_follow_up_is_searched_with_its_history(home):
     history = [Message(text="Did the boiler ever leak?", conversation="chat", sender="cy")]
     assert relevant(home, "and when was that?", history=history)[0] == "line-0"

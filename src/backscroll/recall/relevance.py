@@ -4,7 +4,7 @@ import numpy as np
 
 from backscroll.recall.arrays import Floats, Mask, top
 from backscroll.recall.candidates import Candidates
-from backscroll.recall.windows import WITH_PREVIOUS, Windows
+from backscroll.recall.windows import MESSAGE, WITH_PREVIOUS, Windows
 
 _ENOUGH_KEYWORDS, _SOME_KEYWORDS = 0.45, 0.1  # of the query's worth
 _CONVINCING = 0.25  # above the least similarity, with the next two added to the best cosine
@@ -23,7 +23,10 @@ def relevant(
     Otherwise also what ranks nearly as well, since an answer often matches only by its neighbours.
     """
     evidence, messages = candidates.evidence, candidates.messages
-    margins = candidates.timeline.best(evidence.row_cosines)[messages] - min_similarity
+    cosines = candidates.timeline.best(evidence.row_cosines)[messages]
+    # A text in a script that the model cannot read has a vector of zeros, which is as good as none.
+    unread = (cosines == 0) & (windows.coverage[MESSAGE] > 0)
+    margins = np.where(unread, np.nan, cosines - min_similarity)
     unembedded, coverage = np.isnan(margins), windows.coverage[WITH_PREVIOUS]
     pointed = _pointed_at(candidates)
     # Without a vector there is no second opinion, so any shared word has to do.
