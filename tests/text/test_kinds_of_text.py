@@ -55,10 +55,31 @@ def test_follow_ups(text):
 @pytest.mark.parametrize(
     "text",
     [
+        "水管工呢？",
+        "配管工は？",
+        "Wann war das?",
+        "Wie heißt er?",
+        "Quand vient-il ?",
+        "Quando ele chega?",
+        "और प्लंबर का नंबर?",
+        "وماذا عن السباك؟",
+    ],
+)
+def test_follow_ups_in_other_languages(text):
+    assert is_follow_up(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "When did Ana sell her car?",
         "what is the wifi password?",
         "is there a spare key?",
         "What is anemia?",
+        "Wie lautet das Passwort?",
+        "Y a-t-il une clé ?",
+        "Hvor er nøglen?",
+        "家賃はいくらですか？",
         "thanks",
     ],
 )
