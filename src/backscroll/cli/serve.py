@@ -1,7 +1,6 @@
 """`backscroll serve`."""
 
 import gc
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +8,9 @@ from typing import Annotated
 import typer
 
 from backscroll.cli.common import Db, note, open_memory, say
+from backscroll.embedders.local import default_threads
 from backscroll.errors import InputError
 from backscroll.settings import load_settings
-
-_MOST_CORES = 8
 
 
 def serve(
@@ -27,8 +25,7 @@ def serve(
     except ModuleNotFoundError as error:
         raise InputError("`serve` needs Backscroll's `server` extra: install it.") from error
     # A backlog would otherwise take every core, and leave none for requests.
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = load_settings().embedding_threads or max(1, min(cores or 1, _MOST_CORES) - 1)
+    threads = load_settings().embedding_threads or max(1, default_threads() - 1)
     given = {"host": host, "port": port, "personas": personas, "embedding_threads": threads}
     with open_memory(db, worker=None, **given) as memory:
         HttpServer(memory, _ready).listen()
@@ -37,10 +34,6 @@ def serve(
 def _ready(link: str) -> None:
     gc.freeze()  # or each full collection would stall all streams to walk the imported modules
     sys.setswitchinterval(0.0005)  # the event loop waits this long for each busy thread
-    _announce(link)
-
-
-def _announce(link: str) -> None:
     address, _, key = link.partition("#key=")
     say(f"Backscroll is at {link}", "bold")
     say(f"For OpenAI clients, the base URL is {address}v1")

@@ -15,14 +15,16 @@ from backscroll.errors import EmbedderError
 _MOST_THREADS = 8
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def default_threads() -> int:
+    """One for each core that this process may use, up to a limit."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_THREADS)
 
 
 class _LocalModel:
     def __init__(self, model: str, *, threads: int | None = None) -> None:
         self._model = model
-        self._threads = threads or min(_MOST_THREADS, _cores())
+        self._threads = threads or default_threads()
 
     def _run(self, inputs: Sequence[Input]) -> NDArray[np.float32]:
         run = network(self._model).run
