@@ -55,7 +55,7 @@ def test_the_demo_answers_at_once_and_is_searched_by_keyboard(serve, visit):
     page = visit(served, SERVICE_KEY)
     panel = page.locator(".panel")
 
-    button(page, "Where did Tomas hide the spare key?").click()
+    say(page, "Where did Tomas hide the spare key?")
     assert SERVICE_KEY not in page.url
     expect(page.locator(".hint")).to_contain_text("No chat model")
     expect(panel.locator(".card").first).to_contain_text(re.compile("watering can.*Shares words"))

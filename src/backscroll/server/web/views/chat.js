@@ -53,8 +53,7 @@ class Chat {
       stop: () => this.#replying.abort(),
       attach: person() && ((files) => this.#attach(files)),
     });
-    const suggest = (text) => this.composer.run((persona) => this.#ask(newQuestion(text), persona));
-    if (!conversation) fill(this.thread.pending, welcome(suggest));
+    if (!conversation) fill(this.thread.pending, welcome());
     this.node = h(".chat", this.#header, this.thread.node, h("footer.column", this.#footer()));
     this.#drawHeader();
     session.addEventListener("conversations", () => this.#drawHeader(), { signal });
