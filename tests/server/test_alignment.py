@@ -14,9 +14,11 @@ class Log:
 
     def send(self, *texts):
         turns = [Turn("assistant" if text.startswith("a") else "user", text) for text in texts]
-        for step in align(turns, self.rows, self.hashes, one_chat=self.one_chat):
-            if step.state == "new":
-                self.rows.append(StoredTurn(step.id, step.parent, step.turn.role, step.turn.text))
+        steps = align(turns, self.rows, self.hashes, one_chat=self.one_chat)
+        for step in steps if any(step.state == "new" for step in steps) else ():
+            if step.state in ("new", "unknown"):
+                words = (step.turn.role, step.turn.text) if step.state == "new" else ()
+                self.rows.append(StoredTurn(step.id, step.parent, *words))
                 if not self.restarting:
                     self.hashes[step.id] = hash(step.turn)
 
@@ -80,6 +82,52 @@ def test_each_turn_is_stored_once_and_stays_erased(one_chat, restarting, actions
             chat += [f"u{n}", f"a{n}"]
             expected += chat[-2:]
         assert log.texts == expected
+
+
+def test_a_reply_that_was_also_given_elsewhere_does_not_hide_an_erased_turn():
+    log, chat = Log(restarting=False), ["u1", "aha", "u2", "aha", "u3"]
+    log.send(*chat)
+    log.rows[2:] = [StoredTurn(row.id, row.parent) for row in log.rows[2:]]
+    log.send(*chat)
+    assert log.texts == ["u1", "aha"]
+
+
+def test_an_erased_turn_is_known_in_a_history_that_was_cut_off():
+    log, chat = Log(restarting=False), ["u1", "a1", "u2", "a2", "u3"]
+    log.send(*chat)
+    log.erase(*chat)
+    log.send(*chat[2:])
+    assert log.texts == []
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["say", "agree", "stop", "regenerate", "erase", "restart"]),
+            st.integers(0, 9),
+        ),
+        min_size=8,
+    )
+)
+def test_no_question_returns_among_stopped_and_repeated_replies(actions):
+    log, chat, erased = Log(restarting=False), [], set()
+    for n, (action, choice) in enumerate(actions):
+        if action == "restart":
+            log.hashes.clear()
+        elif action == "erase" and chat:
+            erased.add(question := chat[choice * 2 % len(chat)])
+            gone = {row.id for row in log.rows if row.text == question}
+            gone |= {row.id for row in log.rows if row.parent in gone}
+            log.rows = [StoredTurn(r.id, r.parent) if r.id in gone else r for r in log.rows]
+        elif action == "regenerate" and chat:
+            log.send(*chat[: choice * 2 % len(chat) + 1])
+        else:
+            log.send(*chat, f"u{n}")
+            chat += [f"u{n}", "aha" if action == "agree" else f"a{n}"]
+            if action != "stop":
+                log.send(*chat)
+        asked = [text for text in log.texts if text.startswith("u")]
+        assert asked == [text for text in chat[::2] if text not in erased]
 
 
 @given(window=st.integers(3, 7), erased=st.integers(0, 9), one_chat=st.booleans())

@@ -26,7 +26,8 @@ class Turn:
 @dataclass(frozen=True, slots=True)
 class Step:
     turn: Turn
-    state: Literal["stored", "new", "erased"]
+    # An unknown turn may be any erased one, so only its place is stored, for later turns to follow.
+    state: Literal["stored", "new", "erased", "unknown"]
     id: str
     parent: str | None
 
@@ -53,28 +54,38 @@ class _Tree:
     ) -> None:
         self._live: defaultdict[Turn, list[StoredTurn]] = defaultdict(list)
         self._erased: defaultdict[str | None, list[str]] = defaultdict(list)
+        self._erased_by_hash: dict[int, list[str]] = {}
         for row in stored:
             if row.role is None or row.text is None:
                 self._erased[row.parent].append(row.id)
+                if (known := hashes.get(row.id)) is not None:
+                    self._erased_by_hash.setdefault(known, []).append(row.id)
             else:
                 self._live[Turn(row.role, row.text)].append(row)
         self._hashes, self._one_chat = hashes, one_chat
-        self._place: Sequence[str | None] = [_ROOT]  # several, when erased turns look alike
+        self._place: Sequence[str | None] = [_ROOT]  # several, when turns look alike
         self._sure = True  # whether the place follows from the path, and is not a guess
+        self._anchored = False  # whether the path has met a stored turn in its own place
 
     def follow(self, turn: Turn, *, newest: bool) -> Step:
         parent, same = self._place[-1], self._live[turn]
-        if child := [row for row in same if row.parent in self._place]:
-            return self._move(Step(turn, "stored", child[-1].id, parent), sure=True)
+        here = set(self._place)
+        if child := [row.id for row in same if row.parent in here]:
+            self._anchored = True
+            return self._move(child, Step(turn, "stored", child[-1], parent), sure=True)
+        erased = self._erased_here(turn, newest)
         # Saying "yes" again further down is a new message; an earlier turn met elsewhere is not.
-        if same and not (newest and self._sure):
-            return self._move(Step(turn, "stored", same[-1].id, parent), sure=len(same) == 1)
-        if erased := self._erased_here(turn, newest):
-            self._place, self._sure = erased, False
-            return Step(turn, "erased", erased[-1], parent)
-        if self._erased and not newest:  # the path is lost, so this may be any erased turn
-            return self._move(Step(turn, "erased", new_id(), parent), sure=False)
-        return self._move(Step(turn, "new", new_id(), parent), sure=True)
+        if not (newest and self._sure):
+            erased = erased or self._erased_by_hash.get(hash(turn), [])
+            if same and not (erased and self._anchored):
+                places = [*(row.id for row in same), *erased]
+                step = Step(turn, "stored", same[-1].id, parent)
+                return self._move(places, step, sure=len(places) == 1)
+        if erased:
+            return self._move(erased, Step(turn, "erased", erased[-1], parent), sure=False)
+        is_lost = bool(self._erased) and not newest
+        step = Step(turn, "unknown" if is_lost else "new", new_id(), parent)
+        return self._move([step.id], step, sure=not is_lost)
 
     def _erased_here(self, turn: Turn, newest: bool) -> list[str]:
         here = [child for place in self._place for child in self._erased.get(place, ())]
@@ -82,6 +93,6 @@ class _Tree:
         own = hash(turn)
         return [id for id in here if self._hashes.get(id, None if opens_a_chat else own) == own]
 
-    def _move(self, step: Step, *, sure: bool) -> Step:
-        self._place, self._sure = [step.id], sure
+    def _move(self, places: Sequence[str], step: Step, *, sure: bool) -> Step:
+        self._place, self._sure = places, sure
         return step

@@ -80,8 +80,9 @@ class Transcript:
                 )
         if messages:
             self._memory.add_many(messages)
-            _keep_hashes(steps)
-            parents = {step.id: step.parent for step in steps if step.state == "new"}
+            added = [step for step in steps if step.state in ("new", "unknown")]
+            _keep_hashes(added)
+            parents = {step.id: step.parent for step in added}
             with self._memory.db.write() as sql:
                 stored.add(sql, self._conversation, shelf.key, parents)
 
@@ -125,10 +126,9 @@ def _words(role: str, text: str) -> str:
 
 def _keep_hashes(steps: Sequence[Step]) -> None:
     for step in steps:
-        if step.state == "new":
-            _hashes[step.id] = hash(step.turn)
-            if len(_hashes) > _MOST_HASHES:
-                _hashes.popitem(last=False)
+        _hashes[step.id] = hash(step.turn)
+        if len(_hashes) > _MOST_HASHES:
+            _hashes.popitem(last=False)
 
 
 def _question(steps: Sequence[Step]) -> Step:
