@@ -90,6 +90,9 @@ def test_the_demo_answers_at_once_and_is_searched_by_keyboard(serve, visit):
     shown = page.locator(".chat .message").count()
     button(page, "Later messages").click()
     expect(page.locator(".chat .message")).to_have_count(shown + 50)
+    button(page.locator(".chat .found"), "Forget this message").click()
+    confirm(page)
+    expect(page.locator(".chat .message")).to_have_count(50)
 
 
 def test_a_user_chats_with_a_document_and_forgets(serve, visit, model):

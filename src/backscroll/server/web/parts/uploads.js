@@ -1,6 +1,6 @@
 // Sending exports and documents, one at a time. The list outlives the view, so an import goes on.
 
-import { ApiError, path, post, remove, upload } from "../core/api.js";
+import { ApiError, caller, path, post, remove, upload } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { href } from "../core/router.js";
@@ -40,13 +40,14 @@ export function attach(conversation, file, onSent) {
 
 function enqueue(file, status, asDocument) {
   fill(status, "Waiting…");
+  const { user } = caller; // "Viewing as" can change while the file waits
   queue = queue.then(async () => {
     const meter = (label, value) =>
       fill(status, label, h("progress", { ariaLabel: label, ...(value < 1 && { value }) }));
     let send = sendExport;
     try {
       if (await asDocument) send = sendDocument;
-      fill(status, await send(file, meter));
+      fill(status, await send(file, meter, user));
       await refreshPeople();
       await refreshConversations();
       uploads.dispatchEvent(new Event("added"));
@@ -63,10 +64,10 @@ function enqueue(file, status, asDocument) {
   });
 }
 
-async function sendExport(file, meter) {
+async function sendExport(file, meter, user) {
   checkSize(file, session.me.max_export_bytes);
   const report = await upload("imports", file, {
-    query: importOptions,
+    query: { ...importOptions, user },
     onSent: (share) => meter("Uploading…", share),
     onEvent: (name, data) => name === "progress" && meter("Importing…", data.done / data.total),
   });

@@ -26,6 +26,7 @@ export async function chatView({ c: id, m: around }, signal) {
     return chat.node;
   } catch (error) {
     if (error.status !== 404) throw error;
+    if (around) return chatView({ c: id }, signal); // perhaps only that message is gone
     const start = h("a.button.primary", { href: href("chat") }, "Start a new chat");
     return h(
       ".page",
