@@ -11,6 +11,7 @@ import pytest
 
 from backscroll import Document, Section
 from backscroll.importers import ImportOptions, import_files
+from backscroll.server.proxy import transcript
 from tests.server.serving import serving
 from tests.stand_ins.openai import Answer
 from tests.waiting import until
@@ -75,7 +76,9 @@ def test_an_imported_chatgpt_fact_reaches_open_webui(served, model, tmp_path):
 
 def test_no_identity_means_no_memory_and_a_hint(served, model, caplog):
     client = served.openai()
-    for user in ("", "  ", "{{USER_ID}}", "{{LIBRECHAT_USER_ID}}"):
+    for user in ("", "  ", "{{USER_ID}}", "{{LIBRECHAT_USER_ID}}", "undefined ", "[object Object]"):
+        with pytest.raises(openai.BadRequestError, match="unfilled"):
+            chat(client, FACT, extra_query={"user": user})
         chat(client, FACT, user=user, id="shared")
         chat(client, FACT, headers={"X-OpenWebUI-User-Id": user.strip()})
     raw = client.chat.completions.with_raw_response.create(model="m", messages=history(QUESTION))
@@ -154,6 +157,18 @@ def test_erased_words_do_not_come_back(served_on_both, model, erase):
     assert {"I sail on Sundays.", "I row on Mondays."} <= set(texts(memory))
 
 
+def test_an_erased_question_after_a_stopped_reply_stays_erased(served, model):
+    client, memory = served.openai(), served.memory
+    chat(client, "My pin is 1234.", user="ana", id="c")
+    memory.forget_message(stored(memory)[0].id, conversation="chat:ana:c")
+    turns = ("My pin is 1234.", "Noted.", "Tell me a story.", "Once upon a", FACT)
+    chat(client, *turns, user="ana", id="c")
+    memory.forget_message(stored(memory)[0].id, conversation="chat:ana:c")
+    transcript._hashes.clear()  # as a restart does
+    chat(client, *turns, user="ana", id="c")
+    assert texts(memory) == []
+
+
 async def test_a_chat_erased_while_the_model_writes_stays_erased(served, model):
     model.script(Answer("Hello, Bartholomew.", gate=(gate := threading.Event())))
     reply = asyncio.create_task(asyncio.to_thread(chat, served.openai(), FACT, user="ana"))
@@ -230,6 +245,8 @@ async def test_the_models_failures_reach_the_client_and_store_no_reply(served, m
 
 def test_models_are_the_upstreams_or_the_personas(served, model, tmp_path):
     assert [m.owned_by for m in served.openai().models.list()] == ["stand-in"]
+    with pytest.raises(openai.NotFoundError, match="/v1/chat/completions"):
+        served.openai().responses.create(model="m", input="Hello")
     file = tmp_path / "personas.toml"
     file.write_text('[[persona]]\nname = "ada"\nprompt = "Be Ada."\nmodel = "big"\n')
     with serving(tmp_path / "other.db", openai_base_url=model.url, personas=file) as other:

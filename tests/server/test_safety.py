@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -115,6 +116,26 @@ def test_a_member_acts_only_as_themselves(served):
     assert bo.post(messages, json={"text": "mine"}).json()["sender"] == "bo"
     assert bo.delete("/api/conversations/team/members/bo").status_code == 204
     assert bo.post(messages, json={"text": "back?"}).status_code == 404
+
+
+def test_a_mention_does_not_tell_whose_alias_it_is(served):
+    served.memory.join("elsewhere", user="ana")
+    served.memory.link_user("+44123", to="ana")
+    served.memory.set_members("team", users=["bo", "cy"])
+    body = {"text": "Who is this?", "mentions": ["+44123", "+44999", "cy"]}
+    answer = served.user("bo").post("/api/conversations/team/messages", json=body)
+    assert answer.json()["mentions"] == ["cy"]
+
+
+def test_a_context_holds_nothing_from_before_its_reader_joined(served):
+    memory, long_ago = served.memory, datetime(2020, 1, 1, tzinfo=UTC)
+    memory.add(SECRET, conversation="team", sender="ana", sent_at=long_ago)
+    memory.join("team", user="bo", since=long_ago.replace(year=2021))
+    body = {"text": "Ask me for the vault code.", "role": "assistant", "id": "m"}
+    served.service.post("/api/conversations/team/messages?user=bo", json=body)
+    answer = served.user("bo").post("/api/context", json={"conversation": "team", "message": "m"})
+    assert answer.status_code == 200
+    assert "zanzibar" not in answer.text
 
 
 def test_a_replys_sources_do_not_name_what_the_reader_cannot_see(tmp_path):

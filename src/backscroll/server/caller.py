@@ -11,7 +11,7 @@ from backscroll.errors import AccessError, InputError, NotFoundError
 from backscroll.memory import Memory
 from backscroll.messages import checked_id
 from backscroll.server.keys import Key
-from backscroll.server.proxy.identity import named_users
+from backscroll.server.proxy.identity import is_unfilled, named_users
 from backscroll.server.services import Server
 
 
@@ -66,6 +66,8 @@ async def _caller(
     user: Annotated[str | None, Query(description="The person a service key acts for.")] = None,
 ) -> Caller:
     key: Key = request.auth
+    if user is not None and is_unfilled(user):  # as an id, it would be shared by an app's users
+        raise InputError("The ?user= value is empty or unfilled: give a person's id.")
     named = None if user is None else checked_id(user, "user")
     caller = Caller(server.memory, key, key.user or named)
     if key.user and (others := {named, *named_users(request.headers, {})} - {None, key.user}):

@@ -74,6 +74,8 @@ def install(app: FastAPI) -> None:
 
 
 def _explain(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException) and error.status_code == HTTPStatus.NOT_FOUND:
+        return 404, "There is no such route: use /v1/chat/completions, or see /openapi.json."
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, RequestValidationError):

@@ -29,7 +29,7 @@ class NewMessage(Text):
     name: str | None = None
     reply_to: str | None = None
     thread: str | None = None
-    mentions: tuple[str, ...] = ()
+    mentions: tuple[str, ...] = Field(default=(), description="From a user key, members only.")
     metadata: dict[str, Any] = Field(default_factory=dict)
     role: messages.Role = Field(default="user", description="Others are for service keys.")
     sent_at: datetime | None = Field(default=None, description="For service keys.")
@@ -58,6 +58,9 @@ def post(who: Caller, conversation: str, new: NewMessage) -> messages.Message:
         who.require_service("set role, sent_at or imported")
     who.require_writable(conversation)
     fields = dict(new) | {"sender": who.person if new.sender is None else new.sender}
+    if new.mentions and not who.trusted:  # a stored mention would show whose alias an id is
+        members = {member.id for member in who.memory.members(conversation, user=who.user)}
+        fields["mentions"] = [id for id in new.mentions if id in members]
     return who.memory.add(conversation=conversation, **fields)
 
 

@@ -71,7 +71,7 @@ def build_context(body: ContextRequest, who: Who) -> Context:
     elif body.text is None and body.message is not None and body.conversation is not None:
         message = who.memory.get(body.message, conversation=body.conversation, user=who.user)
         who.confirm(message.sender)  # its context is what its sender may read
-        context = who.memory.context(message, **options)
+        context = who.memory.context(message, user=who.user, **options)
     else:
         raise InputError("Give either `text`, or a stored `message` and its `conversation`.")
     return Context(

@@ -27,7 +27,7 @@ _USER_FIELDS = ("user", "safety_identifier")
 CHAT_FIELDS = ("conversation", "conversation_id", "chat_id")
 
 # What an app sends when it has no value. Taken as an id, it would be shared by all its users.
-_UNFILLED = re.compile(r"\{\{.*\}\}|\$\{.*\}|^(undefined|null|None)$", re.DOTALL)
+_UNFILLED = re.compile(r"\{\{.*\}\}|\$\{.*\}|^(undefined|null|None|\[object Object\]|)$", re.DOTALL)
 
 # The default prompts by which Open WebUI and LibreChat ask for titles, tags and suggestions.
 _CHORE = re.compile(
@@ -102,8 +102,8 @@ def _filled(values: Iterable[Any]) -> list[str]:
     # Open WebUI sends a pipeline its user as an object, and some apps send ids as numbers.
     plain = (value.get("id") if isinstance(value, dict) else value for value in values)
     texts = (str(value) for value in plain if type(value) in (str, int))
-    return [text for text in texts if text.strip() and not _is_unfilled(text)]
+    return [text for text in texts if not is_unfilled(text)]
 
 
-def _is_unfilled(text: str) -> bool:
-    return bool(_UNFILLED.search(text[: MAX_ID_LENGTH + 1]))
+def is_unfilled(text: str) -> bool:
+    return bool(_UNFILLED.search(text.strip()[: MAX_ID_LENGTH + 1]))
