@@ -166,7 +166,7 @@ def test_an_operator_signs_in_imports_and_asks(serve, visit):
         button(page, "Download").click()
     assert "Which pier" in download.value.path().read_text()
     button(page, "Sign out").click()
-    expect(page.get_by_label("Key")).to_be_visible()
+    expect(button(page, "Sign in")).to_be_visible()
     assert page.evaluate("localStorage.getItem('backscroll.key')") is None
 
 
@@ -219,7 +219,7 @@ def test_catching_up_and_preferences_on_a_phone(serve, visit):
 
     button(page, "Forget me").tap()
     confirm(page)
-    expect(page.get_by_label("Key")).to_be_visible()
+    expect(button(page, "Sign in")).to_be_visible()
     assert "ana" not in [member.id for member in served.memory.members(team)]
 
 
