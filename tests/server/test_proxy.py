@@ -169,6 +169,16 @@ def test_an_erased_question_after_a_stopped_reply_stays_erased(served, model):
     assert texts(memory) == []
 
 
+def test_a_client_that_resends_no_history_is_remembered_after_an_erasure(served, model):
+    client, memory = served.openai(), served.memory
+    for text in ("My pin is 1234.", "I sail.", "I row."):
+        chat(client, text, user="ana", id="c")
+    memory.forget_message(stored(memory)[0].id, conversation="chat:ana:c")
+    transcript._hashes.clear()  # as a restart does
+    chat(client, FACT, user="ana", id="c")
+    assert FACT in texts(memory)
+
+
 async def test_a_chat_erased_while_the_model_writes_stays_erased(served, model):
     model.script(Answer("Hello, Bartholomew.", gate=(gate := threading.Event())))
     reply = asyncio.create_task(asyncio.to_thread(chat, served.openai(), FACT, user="ana"))

@@ -27,6 +27,12 @@ def find(sql: Sql, chat: str, shelf: int, texts: Collection[str]) -> list[Stored
     return [StoredTurn(*row) for row in live + sql.rows(query, chat=digest(chat))]
 
 
+def openings(sql: Sql, chat: str) -> int:
+    """How many turns follow no other."""
+    query = "SELECT count(*) FROM chat_turns WHERE chat = :chat AND parent IS NULL"
+    return int(sql.value(query, chat=digest(chat)))
+
+
 def answers(sql: Sql, shelf: int, question: str) -> list[str]:
     query = """SELECT id FROM messages
                WHERE shelf = :shelf AND reply_to = :question AND role = 'assistant'"""

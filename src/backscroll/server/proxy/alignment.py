@@ -41,8 +41,8 @@ def align(
 ) -> list[Step]:
     """Place each turn.
 
-    `hashes` has the `hash` of some stored turns, by id. `one_chat` is false where all of a
-    person's unnamed chats share a root.
+    `hashes` has the `hash` of some stored turns, by id. `one_chat` is false where chats
+    share a root, as all of a person's unnamed ones do.
     """
     tree = _Tree(stored, hashes, one_chat)
     return [tree.follow(turn, newest=n == len(turns)) for n, turn in enumerate(turns, 1)]

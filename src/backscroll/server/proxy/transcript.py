@@ -20,6 +20,8 @@ _LOCKS = [threading.Lock() for _ in range(64)]
 # Of the latest turns, by id. Python salts them anew in each process, and they are never written.
 _hashes: OrderedDict[str, int] = OrderedDict()
 _MOST_HASHES = 20_000
+# A chat's first message may be edited. More openings mean a client that resends no history.
+_MOST_OPENINGS = 2
 # Open WebUI puts its own sources before a question, but only while that is the newest.
 _APP_SOURCES = re.compile(r"\A### Task:\s+Respond to the user query.*</context>", re.S)
 # Apps resend a reasoning model's reply without its thoughts, or with them in other tags.
@@ -65,7 +67,11 @@ class Transcript:
     def _align(self, shelf: Shelf, turns: Sequence[Turn]) -> list[Step]:
         with self._memory.db.read() as sql:
             known = stored.find(sql, self._conversation, shelf.key, {turn.text for turn in turns})
-        return align(turns, known, _hashes, one_chat=self._chat.name is not None)
+            one_chat = self._chat.name is not None and (
+                all(turn.text for turn in known)  # only an erased turn makes it matter
+                or stored.openings(sql, self._conversation) <= _MOST_OPENINGS
+            )
+        return align(turns, known, _hashes, one_chat=one_chat)
 
     def _store(
         self, shelf: Shelf, steps: Sequence[Step], at: datetime, sources: Sequence[Source] = ()
