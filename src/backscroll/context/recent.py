@@ -28,6 +28,7 @@ class Recent:
         self._speaker = speaker
         others = {(m.sender, m.role) for m in material.present if not self._is_own(m)}
         self.is_group = len(others) > 1
+        self._shown: dict[tuple[int, str], Shown] = {}  # a layout tries many sizes of room
 
     def within(self, room: int) -> list[Shown]:
         """The latest that fit. A long one is shortened before it crowds others out."""
@@ -49,9 +50,11 @@ class Recent:
 
     def _latest(self, room: int, *, longest: int | None) -> list[Shown]:
         turns: list[Shown] = []
-        for message in reversed(self._material.recent):
+        for at, message in enumerate(reversed(self._material.recent)):
             text = message.text if longest is None else shortened(message.text, longest)
-            if not tokens.fits(text, room) or (turn := self._turn(message, text)).cost > room:
+            if (at, text) not in self._shown and tokens.fits(text, room):
+                self._shown[at, text] = self._turn(message, text)
+            if (turn := self._shown.get((at, text))) is None or turn.cost > room:
                 break
             turns.append(turn)
             room -= turn.cost
