@@ -63,6 +63,20 @@ def test_texts_that_the_model_cannot_read_are_not_taken_to_be_alike(sqlite_memor
     assert not any(hit.similarity for hit in hits)
 
 
+@pytest.mark.parametrize(
+    ("said", "unrelated", "related"),
+    [
+        ("Завтра придёт сантехник", "Какая столица Австралии?", "Когда придёт сантехник?"),
+        ("السباك يأتي غدا صباحا", "ما هي عاصمة أستراليا؟", "متى يأتي السباك؟"),
+    ],
+)
+def test_scripts_that_the_model_spells_out_recall_no_noise(sqlite_memory, said, unrelated, related):
+    sqlite_memory.add(said, conversation="c", sender="ana")
+    sqlite_memory.index()
+    assert not sqlite_memory.context(unrelated, conversation="c", recent=0).recalled
+    assert sqlite_memory.context(related, conversation="c", recent=0).recalled
+
+
 def test_a_vector_depends_on_neither_batch_nor_thread():
     alone = [encoder(embedding_threads=1).documents([text])[0] for text in TEXTS]
     with ThreadPoolExecutor(3) as pool:

@@ -1,5 +1,6 @@
 """A tokenizer and a model on ONNX Runtime, shared by all in the process that name it."""
 
+import functools
 import importlib
 import threading
 import time
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 from backscroll.embedders import files
@@ -17,6 +19,8 @@ Input = str | tuple[str, str]  # a text, or a query and a text
 
 _MOST_TOKENS = 512
 _MARKERS = 2  # the tokens that open and close every text
+_FOREIGN_LETTER = regex.compile(r"[^\P{L}\p{Latin}]")
+_MOST_FOREIGN = 0.1  # of the tokens of a model that only spells other scripts out
 _RETRY_AFTER = 30  # seconds; until then a search does not wait for a download that just failed
 
 _loading = threading.Lock()
@@ -40,7 +44,7 @@ class Network:
         self._pools_first_token = bool(pooling.get("pooling_mode_cls_token"))
         longest = min(_MOST_TOKENS, config.get("max_position_embeddings", _MOST_TOKENS))
         tokenizer, self._encode = _tokenizer(folder / "tokenizer.json", longest)
-        self._unknown = tokenizer.token_to_id("[UNK]") or -1
+        self._tokenizer = tokenizer
         if weights.suffix == ".safetensors":
             from backscroll.embedders.conversion import converted
 
@@ -55,6 +59,8 @@ class Network:
     def run(self, text: Input) -> NDArray[np.float32]:
         """An embedder's vector for a text, or a cross-encoder's scores for a pair."""
         tokens = self._encode(text)
+        if isinstance(text, str) and self._is_unread(text, tokens.ids):
+            return np.zeros_like(self.run(""))
         rows = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
         inputs = dict(zip(("input_ids", "attention_mask", "token_type_ids"), rows, strict=True))
         feed = {name: inputs[name] for name in self._inputs}
@@ -62,9 +68,21 @@ class Network:
         if output.ndim == 1:
             return output
         vector: NDArray[np.float32] = output[0] if self._pools_first_token else output.sum(axis=0)
-        # To an English model all Thai is one unknown token. Such texts are not alike, but unread.
-        is_unread = tokens.ids.count(self._unknown) * 2 > len(tokens) - _MARKERS
-        return np.zeros_like(vector) if is_unread else vector
+        return vector
+
+    def _is_unread(self, text: str, ids: list[int]) -> bool:
+        """To an English model Thai is unknown and Russian mere letters, so all of it looks alike."""
+        if text.isascii():
+            return False
+        return sum(id in self._meaningless for id in ids) * 2 > len(ids) - _MARKERS
+
+    @functools.cached_property
+    def _meaningless(self) -> frozenset[int]:
+        """The unknown token and, in a vocabulary made for Latin letters, those of other scripts."""
+        vocabulary: dict[str, int] = self._tokenizer.get_vocab()
+        foreign = [id for token, id in vocabulary.items() if _FOREIGN_LETTER.search(token)]
+        is_latin = len(foreign) < len(vocabulary) * _MOST_FOREIGN
+        return frozenset([vocabulary.get("[UNK]", -1), *(foreign if is_latin else ())])
 
 
 def _tokenizer(path: Path, longest: int) -> tuple[Any, Callable[[Input], Any]]:
