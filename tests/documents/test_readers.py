@@ -147,6 +147,13 @@ def test_pdf_sections_know_their_page_and_bookmark():
     ]
 
 
+def test_pdf_chapter_titles_atop_later_pages_are_dropped():
+    data = pdf(["# Care", "Wipe it."], ["Care", "Dry it."], ["# Care", "Oil it."])
+    texts = [text for *_, text in outline(data, "x.pdf")]
+    assert texts[1] == "Dry it."
+    assert "Oil it." in texts[2]
+
+
 def test_pdf_running_heads_are_dropped_but_figures_are_not():
     pages = [
         [f"About {word}.", f"Total: {len(word) ** 3}"]

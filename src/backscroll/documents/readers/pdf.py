@@ -20,6 +20,7 @@ _CONTENTS_LINE = re.compile(r"(?:\. ?){6}\s*[\divx]+$")
 _FILE_NAME = re.compile(r"^untitled|^microsoft word - |\.\w{3,4}$", re.I)
 _STAMP_LENGTH = 80  # characters
 _SCAN_PIXELS = 400_000  # a page at 72 dpi has more, and a logo fewer
+_CHAPTERS = 3  # the deepest level of bookmark that may be one
 
 Bookmarks = dict[int, list[tuple[str, int]]]  # headings and their levels, by page index
 
@@ -42,9 +43,13 @@ def read(data: bytes) -> Outline:
     outline.warning = _scan_warning(scanned) if scanned else ""
     outline.title = "" if _FILE_NAME.search(title) else title
     outline.set_date(date.removeprefix("D:")[:8])
+    begun: set[str] = set()  # a chapter's title at the top of its later pages is a running head
     for index, lines in enumerate(pages):
+        starting = {_letters(heading) for heading, _ in bookmarks[index]}
+        has_head = len(lines) > 1 and _letters(lines[0]) in begun - starting - {""}
+        begun |= {_letters(heading) for heading, level in bookmarks[index] if level <= _CHAPTERS}
         outline.page(index + 1)
-        _add_page(outline, lines, bookmarks[index])
+        _add_page(outline, lines[has_head:], bookmarks[index])
     return outline
 
 
