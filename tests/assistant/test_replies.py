@@ -103,6 +103,14 @@ async def test_without_a_model_a_follow_up_quotes_the_answer_and_not_the_questio
     assert "Lind" in (await Assistant(sqlite_memory).reply(ask(sqlite_memory, "Who?", "new"))).text
 
 
+async def test_a_follow_up_on_another_subject_does_not_quote_the_last_message(sqlite_memory):
+    remember(sqlite_memory)
+    ask(sqlite_memory, "Off to bed, the boiler can wait")
+    reply = await Assistant(sqlite_memory).reply(ask(sqlite_memory, "and the plumber?"))
+    assert PLUMBER in reply.text
+    assert "Off to bed" not in reply.text
+
+
 async def test_quotes_show_only_to_those_who_may_read_them(memory):
     remember(memory)
     memory.create_conversation("dm", owner="ana")

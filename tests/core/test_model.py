@@ -16,6 +16,7 @@ PLACES = ["one", "two", "three"]
 
 class Model:
     def __init__(self):
+        self.erased = set()
         self.owners = {}  # conversation: its owner or None
         self.messages = {}  # (conversation, id): message
         self.members = {}  # (conversation, person): since, or None after leaving
@@ -37,6 +38,7 @@ class Model:
         places = {
             c for c, owner in self.owners.items() if c == place or (person and owner == person)
         }
+        self.erased |= places
         self.owners = {c: owner for c, owner in self.owners.items() if c not in places}
         self.members = {
             (c, p): since
@@ -110,6 +112,8 @@ class Run:
 
     def leave(self, memory, place, person):
         memory.leave(place, user=person)
+        if place in self.model.erased and place not in self.model.owners:
+            return
         self.model.owners.setdefault(place, None)
         self.model.members[place, person] = None
 

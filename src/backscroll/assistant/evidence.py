@@ -10,9 +10,10 @@ from backscroll.context import Material
 from backscroll.context.material import is_bare_question, referred_to
 from backscroll.context.sizes import fitted
 from backscroll.documents import Passage
-from backscroll.messages import Message
+from backscroll.messages import Hit, Message
 from backscroll.text import tokens
 from backscroll.text.quoting import quoted
+from backscroll.text.terms import term_ids
 
 NO_MODEL = "No chat model is configured"
 GREETING = Answer(f"{NO_MODEL}, so I cannot chat. Ask a question and I will quote what I remember.")
@@ -54,8 +55,7 @@ def best_evidence(
     hits = [hit for hit in hits if hit.score >= hits[0].score - _SCORE_MARGIN]
     sources = [passage.source() for passage in passages[:_MOST_PASSAGES]]
     sources += [source_of(hit.message, hit) for hit in hits]
-    exchange = referred_to(material.text, material.recent)  # which was not searched
-    sources += [source_of(m) for m in exchange if _is_evidence(m, material)]
+    sources += [source_of(m) for m in _exchange(material, hits) if _is_evidence(m, material)]
     sources = sources[:_MOST_QUOTES]
     if material.recall_failed and not sources:
         words = f"{NO_MODEL} and recall failed, so these are only the latest messages."
@@ -66,6 +66,14 @@ def best_evidence(
         places = "the documents or the messages" if has_documents else "the messages"
         words = f"{NO_MODEL}, and I found no answer to quote in {places}."
     return Answer(words, [replace(s, marker=str(n)) for n, s in enumerate(sources, start=1)])
+
+
+def _exchange(material: Material, hits: Sequence[Hit]) -> Sequence[Message]:
+    """What a follow-up refers to, which was not searched, unless its words are found elsewhere."""
+    exchange, words = referred_to(material.text, material.recent), set(term_ids(material.text))
+    if any(words.intersection(term_ids(hit.excerpt)) for hit in hits):
+        return [message for message in exchange if words.intersection(term_ids(message.text))]
+    return exchange
 
 
 def _is_evidence(message: Message, material: Material) -> bool:
