@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing import Pipe, Process
 from multiprocessing.connection import Connection
+from zlib import crc32
 
 from backscroll import Memory, Message
 from backscroll.assistant import Persona
@@ -44,7 +45,7 @@ def slow_model() -> Iterator[str]:
 def line(room: str, number: int) -> Message:
     text = f"My note {number} on {TOPICS[number % len(TOPICS)]}: let us go with option {number % 3}"
     if number == HISTORY:
-        text = f"@ada what did we decide about the budget in {room}?"
+        text = f"@ada what did we decide about the budget for order {crc32(room.encode()) % 999}?"
     return Message(text=text, conversation=room, sender=f"person-{number % 3}")
 
 

@@ -74,9 +74,8 @@ class Access:
 
     def collections(self, ids: Sequence[str]) -> Scope:
         """The collections that a persona or key is attached to. A chat's files are never these."""
-        wanted = set(checked_ids(ids, "collection"))
         with self._db.read() as sql:
-            return Scope(tuple(s for s in shelves.every(sql, "collection") if s.id in wanted))
+            return Scope(_collections(sql, ids))
 
     def attachments(self, conversation: str, reader: str | None = None) -> Scope:
         """The files sent in a chat, which only that chat can read."""
@@ -84,6 +83,12 @@ class Access:
             person = None if reader is None else _person(sql, reader)
             home = _as_seen_by(sql, conversation, person)
             return Scope(tuple(shelves.attached_to(sql, [home] if home else [])), person)
+
+    def has_documents(self, collections: Sequence[str], scope: Scope) -> bool:
+        """Whether a reply in this scope has any of these collections, or its chat's files."""
+        with self._db.read() as sql:
+            files = scope.home and shelves.attached_to(sql, [scope.home])
+            return bool(files or _collections(sql, collections))
 
     def person(self, user: str) -> str:
         """The real id behind a possible alias."""
@@ -127,6 +132,11 @@ def admit_senders(sql: Sql, shelf: Locked, messages: Sequence[Message]) -> None:
         elif message.name not in (None, record.name) and not (message.imported and record.name):
             changed.append(record._replace(name=message.name))
     members.save(sql, shelf.key, changed)
+
+
+def _collections(sql: Sql, ids: Sequence[str]) -> tuple[Shelf, ...]:
+    wanted = set(checked_ids(ids, "collection"))
+    return tuple(shelf for shelf in shelves.every(sql, "collection") if shelf.id in wanted)
 
 
 def _person(sql: Sql, user: str) -> str:

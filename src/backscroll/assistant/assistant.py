@@ -175,7 +175,7 @@ class Assistant:
 
     async def _summary(self, turn: Turn) -> Answer | None:
         """Read whole before it is shown, so that quotes can take its place if the model fails."""
-        if not turn.citable:
+        if not (turn.citable and turn.evidence):
             return None
         try:
             text = await self.model.complete(

@@ -9,7 +9,7 @@ from backscroll.assistant import catchup, evidence
 from backscroll.assistant.intent import classify, without_address
 from backscroll.assistant.persona import Persona
 from backscroll.assistant.rewriting import needs_rewrite, rewrite
-from backscroll.assistant.turn import Turn
+from backscroll.assistant.turn import Answer, Turn
 from backscroll.context import Layout, Material, Reach
 from backscroll.context.builder import cause
 from backscroll.documents import Passage
@@ -55,15 +55,22 @@ class Preparation:
         material = self.memory.contexts.gather(subject, **reach)
         if intent == "catch_up" and material.scope.reader and not self.optional:
             return self._catch_up(material, material.scope.reader)
-        if intent == "memory" and self._has_documents(material):
+        if intent == "memory" and self.memory.access.has_documents(
+            self.collections, material.scope
+        ):
             return material
-        answer = evidence.best_evidence(material, (), has_documents=False)
+        stock = {"small_talk": evidence.GREETING, "catch_up": catchup.WHO}
         return Turn(
             intent=intent,
             material=material,
             context=self._layout(material).context(),
-            evidence={"small_talk": evidence.GREETING, "catch_up": catchup.WHO}.get(intent, answer),
+            evidence=stock.get(intent) or self._evidence(material, None),
         )
+
+    def _evidence(self, material: Material, passages: Sequence[Passage] | None) -> Answer | None:
+        if self.llm.configured:
+            return None
+        return evidence.best_evidence(material, passages or (), has_documents=passages is not None)
 
     def _layout(self, material: Material) -> Layout:
         system = self.persona.prompt + (f"\n\n{_MAY_DECLINE}" if self.optional else "")
@@ -84,13 +91,6 @@ class Preparation:
             context=layout.context(block),
             evidence=catchup.missed_quotes(missed, has_model=self.llm.configured),
             citable=citable,
-        )
-
-    def _has_documents(self, material: Material) -> bool:
-        access, home = self.memory.access, material.scope.home
-        return bool(
-            access.collections(self.collections).shelves
-            or (home and access.attachments(home.id, material.scope.reader).shelves)
         )
 
     async def _rewrite(self, material: Material) -> str | None:
@@ -115,7 +115,7 @@ class Preparation:
             intent="documents" if found else "memory",
             material=material,
             context=layout.context(block),
-            evidence=evidence.best_evidence(material, found or (), has_documents=found is not None),
+            evidence=self._evidence(material, found),
             citable=[passage.source() for passage in passages],
             collections=self.collections,
             passages=passages,

@@ -24,7 +24,7 @@ class Turn:
     intent: Intent
     material: Material
     context: Context
-    evidence: Answer  # the answer that needs no model
+    evidence: Answer | None  # the answer that needs no model; None if the model is to write one
     answering: Message | None = None  # None for a bare text, whose reply is not stored
     citable: Sequence[Source] = ()  # the prompt calls the first [^1]
     collections: Sequence[str] = ()

@@ -71,7 +71,7 @@ class Network:
         return vector
 
     def _is_unread(self, text: str, ids: list[int]) -> bool:
-        """To an English model Thai is unknown and Russian mere letters, so all of it looks alike."""
+        """To an English model Thai is unknown and Russian mere letters, so all looks alike."""
         if text.isascii():
             return False
         return sum(id in self._meaningless for id in ids) * 2 > len(ids) - _MARKERS

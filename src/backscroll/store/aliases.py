@@ -15,7 +15,8 @@ def targets(sql: Sql, kind: Kind, ids: Collection[str]) -> dict[str, str]:
 
 
 def target(sql: Sql, kind: Kind, id: str) -> str:
-    return targets(sql, kind, [id])[id]
+    query = "SELECT target FROM aliases WHERE kind = :kind AND alias = :id"
+    return str(sql.value(query, kind=kind, id=id) or id)
 
 
 def pointing_at(sql: Sql, kind: Kind, target: str) -> list[str]:

@@ -1,10 +1,13 @@
 """The shared store: Postgres with pgvector, in a schema of Backscroll's own."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from math import inf
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -16,6 +19,7 @@ from backscroll.store.database import Database, Row, Sql, digest
 
 SCHEMA = "backscroll"
 CONNECT_SECONDS = 10
+TRUSTED_SECONDS = 5  # no firewall drops a connection in silence this soon
 COPY_FROM_ROWS = 8  # below this, COPY's extra round trips cost more than it saves
 MIGRATION_LOCK = digest("backscroll migrations")
 WRITE_LOCK = digest("backscroll writes")
@@ -80,6 +84,7 @@ class Postgres(Database):
         # A pool would hide why the first connection failed.
         with self._explained(), psycopg.connect(url, **options) as connection:
             self._open(connection)
+        self._last_used = WeakKeyDictionary[psycopg.Connection[Row], float]()
         self._pool = ConnectionPool(
             url,
             kwargs=options,
@@ -93,8 +98,14 @@ class Postgres(Database):
         )
 
     def _check_alive(self, connection: psycopg.Connection[Row]) -> None:
+        now = time.monotonic()
         try:
-            ConnectionPool.check_connection(connection)
+            if now - self._last_used.get(connection, -inf) > TRUSTED_SECONDS:
+                ConnectionPool.check_connection(connection)
+            else:  # without a round trip: a server that hangs up sends its reason, then the end
+                connection.pgconn.consume_input()
+                connection.pgconn.consume_input()
+            self._last_used[connection] = now
         except psycopg.Error:
             # After a restart all are dead. Found one by one, with pauses, they outlast the timeout.
             self._pool.check()
