@@ -72,7 +72,8 @@ class Bench:
         self.questions = random.Random(0).sample(questions, SEARCHES)
 
     def open(self, **settings: float) -> Memory:
-        return Memory(self.db, embedder=self.embedder, worker=False, **settings)
+        self.memory = Memory(self.db, embedder=self.embedder, worker=False, **settings)
+        return self.memory
 
     def copies(self, count: int, conversation: Callable[[int], str]) -> Iterator[Message]:
         for n, said in zip(range(count), itertools.cycle(self.said)):
@@ -98,6 +99,7 @@ class Bench:
         pages, seconds = [], []
         for question in self.questions:
             before()
+            self.memory.encoder.forget_queries()  # each series asks the same questions
             started = perf_counter()
             pages.append(search(question))
             seconds.append(perf_counter() - started)
@@ -107,7 +109,7 @@ class Bench:
 
 def long(bench: Bench) -> None:
     bench.fill(bench.size, lambda n: "long")
-    with Memory(bench.db, embedder=CopyEmbedder(), worker=False) as memory:
+    with bench.open() as memory:
 
         def search(question: str) -> Page:
             return memory.search(question, conversation="long")

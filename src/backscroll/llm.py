@@ -119,8 +119,9 @@ class ChatModel:
 
     def _request(self, prompt: Prompt, model: str | None, options: Any) -> dict[str, Any]:
         # As an extra, the prompt skips the SDK's walk over its types: 0.1 ms for each message.
-        named = {"model": model or self._settings.model, "messages": []}
-        return named | options | {"extra_body": {"messages": list(map(dict, prompt))}}
+        extra = {"messages": list(map(dict, prompt))}
+        model = model or self._settings.model
+        return {"model": model, "messages": [], "extra_body": extra, **options}
 
 
 def _build_once(clients: dict[_Endpoint, "AsyncOpenAI"], endpoint: _Endpoint) -> None:

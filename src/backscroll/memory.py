@@ -366,5 +366,6 @@ class Memory:
 
     def _evict(self, keys: Collection[int]) -> None:
         self.recall.cache.drop(keys)
+        self.encoder.forget_queries()
         if "attention" in vars(self):  # it has been loaded
             self.attention.drop_caches()

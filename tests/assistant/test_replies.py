@@ -111,6 +111,16 @@ async def test_a_follow_up_on_another_subject_does_not_quote_the_last_message(sq
     assert "Off to bed" not in reply.text
 
 
+async def test_calling_a_persona_by_name_does_not_favour_its_own_words(sqlite_memory):
+    fact = sqlite_memory.add("We settled on a budget of 4000 euros.", conversation="c", sender="bo")
+    for text in ("I have no idea about budget tools, sorry.", "We could decide later."):
+        sqlite_memory.add(text, conversation="c", sender="ada", role="assistant")
+    sqlite_memory.index()
+    question = ask(sqlite_memory, "@ada what did we decide about the budget?", "c")
+    turn = await Assistant(sqlite_memory, Persona(name="ada")).prepare(question, recent=0)
+    assert turn.material.hits[0].message == fact
+
+
 async def test_quotes_show_only_to_those_who_may_read_them(memory):
     remember(memory)
     memory.create_conversation("dm", owner="ana")

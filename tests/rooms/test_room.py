@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from collections import deque
 
 import pytest
 
@@ -196,6 +197,31 @@ async def test_documents_add_no_call_to_a_burst_and_a_rewrite_is_counted(memory,
         await room.post("@ada and is it cheaper?", sender="ana")
         await room.idle()
     assert len(model.requests) == memory.status().counters["rooms.model_calls"] == 3
+
+
+async def test_a_cue_is_embedded_while_the_room_waits_for_its_pause(model):
+    class Embedder:
+        name, queries = "spy", deque()
+
+        def embed(self, texts):
+            return [[1, len(text)] for text in texts]
+
+        def embed_queries(self, texts):
+            self.queries.extend(texts)
+            return self.embed(texts)
+
+    settings = {"openai_base_url": model.url, "room_quiet": 600, "room_longest_wait": 600}
+    with Memory(":memory:", embedder=Embedder(), worker=False, **settings) as memory:
+        memory.add_many([said("The budget is 900")])
+        memory.index()
+        async with Room(memory, "lobby", personas=[ADA]) as room:
+            await room.post("@ada what is the budget?", sender="ana")
+            await until(lambda: Embedder.queries)
+        memory.search("what is the budget?", conversation="lobby")
+        assert (list(Embedder.queries), model.requests) == (["what is the budget?"], [])
+        memory.forget_user("ana")
+        memory.encoder.query("what is the budget?")
+        assert len(Embedder.queries) == 2
 
 
 async def test_a_slow_room_delays_no_other(memory, model):

@@ -3,7 +3,6 @@
 from dataclasses import astuple
 from hashlib import blake2b
 
-from backscroll.assistant.intent import without_address
 from backscroll.assistant.persona import Persona
 from backscroll.assistant.rewriting import needs_rewrite
 from backscroll.assistant.turn import Answer, Turn
@@ -11,6 +10,7 @@ from backscroll.memory import Memory
 from backscroll.messages import Message
 from backscroll.store import answers
 from backscroll.text import terms
+from backscroll.text.address import without_address
 
 
 class AnswerCache:

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from backscroll.text.address import without_address
 from backscroll.text.smalltalk import is_small_talk
 
 Intent = Literal["small_talk", "catch_up", "memory", "documents"]
@@ -21,15 +22,6 @@ _CATCH_UP = re.compile(
     |in this (?:chat|group|room|channel)|on (?:everything|what i missed)))*""".replace("\n    ", "")
 )
 _POLITE = re.compile(r"^(?:(?:so|i m back|please|(?:can|could|would) you) )+")
-
-
-def without_address(text: str, name: str) -> str:
-    """`@ada hello` and `ada, hello` say `hello`."""
-    name = re.escape(name)
-    address = rf"(?<!\S)@{name}\b[,:]?|^\s*(?:@\w+[,:]?|{name}[,:])|,? {name}(?=[!?.]*\s*$)"
-    if len(text) > _LONGEST_REQUEST:
-        return text
-    return re.sub(address, "", text, flags=re.IGNORECASE).strip()
 
 
 def classify(text: str, name: str) -> Intent:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from backscroll.assistant import catchup, evidence
-from backscroll.assistant.intent import classify, without_address
+from backscroll.assistant.intent import classify
 from backscroll.assistant.persona import Persona
 from backscroll.assistant.rewriting import needs_rewrite, rewrite
 from backscroll.assistant.turn import Answer, Turn
@@ -17,6 +17,7 @@ from backscroll.llm import ChatModel
 from backscroll.memory import Memory
 from backscroll.messages import Message, checked_text
 from backscroll.text import tokens
+from backscroll.text.address import without_address
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +51,9 @@ class Preparation:
         """The finished turn, or its material if there are documents to search as well."""
         text = subject.text if isinstance(subject, Message) else checked_text(subject)
         intent = classify(text, self.persona.name)
+        reach = reach | Reach(addressee=self.persona.name)
         if intent != "memory":
-            reach = reach | Reach(recall=False)
+            reach |= Reach(recall=False)
         material = self.memory.contexts.gather(subject, **reach)
         if intent == "catch_up" and material.scope.reader and not self.optional:
             return self._catch_up(material, material.scope.reader)

@@ -14,6 +14,7 @@ from backscroll.messages import Hit, Message, checked_text, utc_now, zoned
 from backscroll.recall import Recall
 from backscroll.settings import Settings
 from backscroll.store import Database, log
+from backscroll.text.address import without_address
 from backscroll.text.smalltalk import is_small_talk
 
 logger = logging.getLogger(__name__)
@@ -70,6 +71,7 @@ class ContextBuilder:
         burst: Sequence[Message] = (),
         history: Sequence[Message] = (),
         exclude: Collection[str] = (),
+        addressee: str | None = None,
         recall: bool = True,
         now: datetime | None = None,
     ) -> Material:
@@ -85,9 +87,9 @@ class ContextBuilder:
         window, in_burst = _window(latest, burst, message, count)
         earlier = history or window
         hits: list[Hit] | None = []
-        if recall and self._settings.recall_enabled and scope.shelves and not is_small_talk(text):
+        if recall and (query := self._query(text, addressee)) and scope.shelves:
             asked = [m.id for m in _query_messages(text, message, window)]
-            hits = self._search(text, scope, earlier, [*exclude, *asked], len(window), now)
+            hits = self._search(query, scope, earlier, [*exclude, *asked], len(window), now)
         sent_already = {text, *(turn.text for turn in history)}
         return Material(
             text=text,
@@ -100,6 +102,17 @@ class ContextBuilder:
             hits=[hit for hit in hits or () if hit.message.text not in sent_already],
             recall_failed=hits is None,
         )
+
+    def anticipate(self, message: Message, addressee: str) -> None:
+        """Load the conversations and embed the query that the reply to this message will need."""
+        if query := self._query(message.text, addressee):
+            scope = self._access.for_reply(message.conversation, message.sender)
+            self._recall.anticipate(query, scope, now=message.sent_at)
+
+    def _query(self, text: str, addressee: str | None) -> str | None:
+        """None if there is nothing to recall for."""
+        query = without_address(text, addressee) if addressee else text
+        return query if self._settings.recall_enabled and not is_small_talk(query) else None
 
     def _scope(
         self, message: Message | None, conversation: str | None, user: str | None, everything: bool

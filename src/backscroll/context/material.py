@@ -26,6 +26,7 @@ class Reach(TypedDict, total=False):
     burst: Sequence[Message]  # shown as well as those, and kept ahead of recalled ones
     history: Sequence[Message]  # turns that the caller sends itself, so they are not recalled
     exclude: Collection[str]  # ids in the conversation that are never recalled
+    addressee: str | None  # who will reply: calling them by name does not ask about them
     recall: bool
     now: datetime | None
 

@@ -9,7 +9,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any, Self
 
@@ -58,6 +58,7 @@ class CursorLoop:
     The handler may return a time to be called again, which replaces the one it asked for before.
     If it raises, the cursors stay and it is retried. A loop follows the conversations that were
     opened for its readers or, with `everywhere`, all of them from their first message.
+    `anticipate` is called in a thread, as time allows, for a conversation that waits for its pause.
     """
 
     def __init__(
@@ -69,11 +70,14 @@ class CursorLoop:
         readers: Sequence[str] = (),
         everywhere: bool = False,
         only: str | None = None,
+        anticipate: Callable[[str], None] | None = None,
         quiet: float = 0,
         longest: float | None = None,
         concurrency: int = 1000,
     ) -> None:
         self._name, self._handle, self._only = name, handle, only
+        self._anticipate = anticipate
+        self._upcoming: asyncio.Queue[str] = asyncio.Queue()
         self._lease = memory.settings.lease_seconds
         self._cursors = Cursors(memory.db, name, readers or [name], everywhere=everywhere)
         self._claims: Batcher[int, dict[int, Claim]] = Batcher(
@@ -95,6 +99,7 @@ class CursorLoop:
         self._chores = [
             asyncio.create_task(self._watcher.run(self._look)),
             asyncio.create_task(self._keep_leases()),
+            asyncio.create_task(self._get_ahead()),
         ]
         return self
 
@@ -127,9 +132,17 @@ class CursorLoop:
             conversation = backlog.conversation
             if backlog.leased or conversation in busy or conversation in self._turns:
                 continue
+            if self._anticipate and conversation not in self._waiting:
+                self._upcoming.put_nowait(conversation)
             if self._waiting.get(conversation) != backlog:
                 self._waiting[conversation] = backlog
                 self._debouncer.touch(conversation)
+
+    async def _get_ahead(self) -> None:
+        while self._anticipate:
+            if (conversation := await self._upcoming.get()) in self._waiting:
+                with suppress(Exception):  # the turn will meet the same trouble, and report it
+                    await asyncio.to_thread(self._anticipate, conversation)
 
     def _start(self, conversation: str) -> None:
         backlog = self._waiting.pop(conversation)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -53,13 +53,11 @@ class _Winner:
 class PassageSearch:
     def __init__(self, db: Database, recall: Recall, settings: Settings) -> None:
         self._db, self._recall, self._settings = db, recall, settings
-        # A dialogue's earlier turns come back with every question.
-        self._embed = lru_cache(maxsize=1024)(recall.encoder.query)
 
     def run(self, scope: Scope, request: Request) -> list[Passage]:
         if not (view := self._recall.cache.view(scope.shelves)).size:
             return []
-        evidence = Evidence(view, request.dialogue, request.rewrite, self._embed)
+        evidence = Evidence(view, request.dialogue, request.rewrite, self._recall.encoder.query)
         with self._db.read() as sql:
             favoured = _favoured(sql, view, request)
         settings = self._settings

@@ -2,7 +2,10 @@
 
 import functools
 import zlib
+from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,7 @@ from backscroll.messages import clean
 from backscroll.settings import Settings
 
 _BATCH_SIZE = 64
+_KEPT_QUERIES = 1024
 _LONGEST_QUERY = 2000  # characters; models read no further, and some endpoints refuse more
 
 
@@ -32,6 +36,7 @@ class Encoder:
         self._prefix = self._option("document_prefix", settings.embedding_document_prefix, "")
         self._batch_size = self._option("batch_size", settings.embedding_batch_size, _BATCH_SIZE)
         self._dimensions: int | None = None
+        self._queries: OrderedDict[bytes, NDArray[np.int8]] = OrderedDict()
 
     def _option(self, name: str, setting: Any, default: Any) -> Any:
         return setting if setting is not None else getattr(self._embedder, name, None) or default
@@ -52,10 +57,19 @@ class Encoder:
         return np.concatenate([self._embed(self._embedder.embed, batch) for batch in batches])
 
     def query(self, text: str) -> NDArray[np.int8]:
-        embed = getattr(self._embedder, "embed_queries", self._embedder.embed)
-        texts = [self._query_prefix + clean(text[:_LONGEST_QUERY])]
-        vector: NDArray[np.int8] = self._embed(embed, texts)[0]
+        """The latest are kept, without their words, as a dialogue's turns come back."""
+        text = self._query_prefix + clean(text[:_LONGEST_QUERY])
+        key = blake2b(text.encode(), digest_size=16).digest()
+        if (vector := self._queries.get(key)) is None:
+            embed = getattr(self._embedder, "embed_queries", self._embedder.embed)
+            vector = self._queries[key] = self._embed(embed, [text])[0]
+            if len(self._queries) > _KEPT_QUERIES:
+                with suppress(KeyError):  # another thread has just forgotten them all
+                    self._queries.popitem(last=False)
         return vector
+
+    def forget_queries(self) -> None:
+        self._queries.clear()
 
     def _embed(self, embed: Callable[[list[str]], object], texts: list[str]) -> NDArray[np.int8]:
         try:

@@ -110,6 +110,11 @@ class Recall:
             if found := nominate(Evidence(query, vector, timeline, selection), count):
                 yield found
 
+    def anticipate(self, text: str, scope: Scope, *, now: datetime) -> None:
+        """Do the slow parts of a search that is soon to come."""
+        if (view := self.cache.view(scope.shelves)).has_vectors:
+            self._embedded(understand(text, view, now=now, earlier=(), asker=None).gist)
+
     def _embedded(self, text: str) -> Vectors | None:
         try:
             return self.encoder.query(text)

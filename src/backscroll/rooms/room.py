@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any, Self
 
 from backscroll.assistant import Persona
@@ -39,6 +40,7 @@ class Rooms:
             Cast(memory, personas, outlet, self._events).take_turn,
             readers=names,
             only=only,
+            anticipate=partial(_anticipate, memory, personas, outlet.name),
             quiet=memory.settings.room_quiet,
             longest=memory.settings.room_longest_wait,
         )
@@ -103,11 +105,19 @@ class Room:
         await self._rooms.idle()
 
 
+def _anticipate(memory: Memory, personas: Sequence[Persona], loop: str, conversation: str) -> None:
+    """The quiet window hides a conversation's loading, and a remote embedder's round trip."""
+    for persona in personas:
+        if cue := pending(memory, conversation, persona, loop=loop)[0]:
+            return memory.contexts.anticipate(cue, persona.name)
+    return None
+
+
 def pending(
-    memory: Memory, conversation: str, persona: Persona
+    memory: Memory, conversation: str, persona: Persona, *, loop: str = Outlet.name
 ) -> tuple[Message | None, list[Message]]:
     """The message that a persona would answer next, and the burst it would see. Moves nothing."""
-    cursors = Cursors(memory.db, Outlet.name, [persona.name])
+    cursors = Cursors(memory.db, loop, [persona.name])
     shelf = memory.access.shelf(conversation)
     if shelf is None or (position := cursors.position(shelf.key, persona.name)) is None:
         return None, []

@@ -26,23 +26,15 @@ def to_message(row: Row, conversation: str) -> Message:
     """From a row of `COLUMNS`."""
     seq, id, sender, name, role, sent_at, edited_at, reply_to, thread, imported, extra, text = row
     more = json.loads(extra) if extra else {}
-    return Message(
-        text=text,
-        conversation=conversation,
-        sender=sender,
-        id=id,
-        name=name,
-        role=role,
-        sent_at=from_micros(sent_at),
-        edited_at=None if edited_at is None else from_micros(edited_at),
-        reply_to=reply_to,
-        thread=thread,
-        mentions=more.get("mentions", ()),
-        metadata=more.get("metadata", {}),
-        sources=[to_source(source) for source in more.get("sources", ())],
-        imported=bool(imported),
-        seq=seq,
-    )
+    m = object.__new__(Message)  # it was checked on its way in, and checks are most of the cost
+    m.text, m.conversation, m.sender, m.id = text, conversation, sender, id
+    m.name, m.role, m.reply_to, m.thread = name, role, reply_to, thread
+    m.sent_at = from_micros(sent_at)
+    m.edited_at = None if edited_at is None else from_micros(edited_at)
+    m.mentions, m.metadata = tuple(more.get("mentions", ())), more.get("metadata", {})
+    m.sources = tuple(map(to_source, more.get("sources", ())))
+    m.imported, m.seq = bool(imported), seq
+    return m
 
 
 def to_source(fields: dict[str, Any]) -> Source:

@@ -25,7 +25,7 @@ class MemoryMiddleware(BaseMiddleware):
     """
 
     def __init__(self, memory: Memory, *, name: str = "assistant", **options: Any) -> None:
-        self._memory, self._options = memory, options
+        self._memory, self._options = memory, {"addressee": name} | options
         self.recorder, self.chats = Recorder(memory, name), Chats(memory)
         # aiogram runs updates as tasks. Taking turns keeps a chat's messages in order.
         self._in_order = asyncio.Lock()
