@@ -35,17 +35,17 @@ BACKLOG = 12_000
 
 async def model(request: web.Request) -> web.StreamResponse:
     """Sends its first token at once. The model `slow` then goes on for a while."""
-    more = TOKENS if (await request.json())["model"] == "slow" else 0
+    is_slow = (await request.json())["model"] == "slow"
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
-    for left in range(more, -1, -1):
+    for left in range(TOKENS if is_slow else 1, -1, -1):
         choice = {
             "index": 0,
             "delta": {"content": "word "},
             "finish_reason": None if left else "stop",
         }
         await response.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode())
-        await asyncio.sleep(TOKEN_SECONDS if more else 0.02)
+        await asyncio.sleep(TOKEN_SECONDS if is_slow else 0.02)
     await response.write(b"data: [DONE]\n\n")
     return response
 

@@ -70,7 +70,13 @@ class Memory:
         self._indexer = Indexer(self.db, self.encoder, self.settings, self.insights.extract)
         prepare = self._indexer.catch_up if self.settings.lazy else None
         self.recall = Recall(self.db, self.encoder, self.settings, reranker, prepare=prepare)
-        self._worker = Worker(self._indexer, self.counters, self.settings, self._chores())
+        self._worker = Worker(
+            self._indexer,
+            self.counters,
+            self.settings,
+            self._chores(),
+            self.recall.turnstile.calm_for,
+        )
         self._writer = Writer(self.db, wrote=self._worker.notice)
         self._reader = Reader(self.db, self.access)
         self._roster = Roster(self.db, self.access)

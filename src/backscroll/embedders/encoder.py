@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from backscroll.embedders.endpoint import OnUsage
+from backscroll.embedders.local import LocalEmbedder
 from backscroll.embedders.protocols import Embedder
 from backscroll.embedders.providers import load_embedder
 from backscroll.errors import BackscrollError, EmbedderError, InputError, TextRejectedError
@@ -46,6 +47,10 @@ class Encoder:
         """Names the stored vectors: whatever would change them changes it."""
         prefix = f"+{zlib.crc32(self._prefix.encode()):08x}" if self._prefix else ""
         return self._embedder.name + prefix
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self._embedder, LocalEmbedder)
 
     def documents(self, texts: Sequence[str]) -> NDArray[np.int8]:
         """A row for each text, scaled to ±127."""

@@ -61,7 +61,7 @@ class Indexer:
         with self._db.read() as sql:
             total = queue.size(sql) if progress else 0
         while self._is_waiting(queue):
-            if not self._work(queue, report):
+            if not self._work(queue, report, self._settings.worker_batch_size):
                 time.sleep(POLL_SECONDS)  # another worker holds the rest
             elif progress:
                 progress(report.done, max(total, report.done))
@@ -77,10 +77,10 @@ class Indexer:
         with self._db.read() as sql:
             return shelves.refreshed(sql, scope)
 
-    def step(self, report: IndexReport) -> bool:
+    def step(self, report: IndexReport, count: int) -> bool:
         """Embed one batch, if one is free."""
         queue = Backlog(self._model)
-        return self._is_waiting(queue) and self._work(queue, report)
+        return self._is_waiting(queue) and self._work(queue, report, count)
 
     def enqueue(self, keys: Collection[int] | None = None) -> None:
         queue = Backlog(self._model, keys)
@@ -120,9 +120,8 @@ class Indexer:
         with self._db.read() as sql:
             return queue.is_waiting(sql, _now())
 
-    def _work(self, queue: Backlog, report: IndexReport) -> bool:
+    def _work(self, queue: Backlog, report: IndexReport, count: int) -> bool:
         with self._db.write(durable=False) as sql:
-            count = self._settings.worker_batch_size
             jobs = queue.claim(sql, count, now=_now(), until=self._lease_end())
         if not jobs:
             return False

@@ -17,6 +17,8 @@ SETTLE_SECONDS = 0.05  # lets a run of writes become one batch
 CHORE_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 30
 STOP_SECONDS = 5
+POLITE_BATCH = 16
+QUEUE_GONE_SECONDS, LONGEST_YIELD_SECONDS = 0.02, 0.5
 
 
 class Worker:
@@ -26,9 +28,10 @@ class Worker:
         counters: Counters,
         settings: Settings,
         chores: Sequence[Callable[[], object]],
+        calm_for: Callable[[], float],  # seconds since a search had to queue
     ) -> None:
         self._indexer, self._counters, self._settings = indexer, counters, settings
-        self._chores = chores
+        self._chores, self._calm_for = chores, calm_for
         self._thread = threading.Thread(target=self._run, name="backscroll-worker", daemon=True)
         self._woken, self._stopping = threading.Event(), threading.Event()
         self._lock = threading.Lock()
@@ -68,12 +71,24 @@ class Worker:
     def _cycle(self) -> None:
         report, started = IndexReport(), time.perf_counter()
         self._look()
-        while not self._stopping.is_set() and self._indexer.step(report):
+        while not self._stopping.is_set() and self._indexer.step(report, self._batch_size()):
+            self._give_way()
             self._look()  # new messages go ahead of an old backlog
         if report.done:
             self._counters.add({"worker.cycles": 1, "worker.units": report.done})
             seconds = round(time.perf_counter() - started, 3)
             logger.info("worker_cycle", extra={"units": report.done, "seconds": seconds})
+
+    def _batch_size(self) -> int:
+        """A batch ends with work that holds the GIL, and so holds up searches."""
+        size = self._settings.worker_batch_size
+        return min(size, POLITE_BATCH) if self._calm_for() < 1 else size
+
+    def _give_way(self) -> None:
+        """To a queue of searches, though not for so long that the backlog starves."""
+        until = time.monotonic() + LONGEST_YIELD_SECONDS
+        while self._calm_for() < QUEUE_GONE_SECONDS and time.monotonic() < until:
+            time.sleep(QUEUE_GONE_SECONDS)
 
     def _look(self) -> None:
         if self._stopping.is_set():

@@ -21,6 +21,7 @@ from backscroll.recall.model import default_model
 from backscroll.recall.query import understand
 from backscroll.recall.ranking import Ranked, merged, rank
 from backscroll.recall.timeline import Timeline
+from backscroll.recall.turnstile import Turnstile
 from backscroll.settings import Settings
 from backscroll.store import Database, log
 from backscroll.text.excerpts import excerpt
@@ -28,6 +29,7 @@ from backscroll.text.smalltalk import is_small_talk
 
 EXCERPT_TOKENS = 120
 RERANKER_WEIGHT = 2.0
+PATIENCE = 0.03  # seconds that one search may hold up the others
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +51,8 @@ class Recall:
             db, encoder.model, max_bytes=int(settings.cache_mb * 1e6), prepare=prepare
         )
         self.model = default_model()
+        # Another embedder may be across a network, where waiting together is the quickest.
+        self.turnstile = Turnstile(PATIENCE if encoder.is_local else 0)
 
     def search(
         self,
@@ -80,8 +84,9 @@ class Recall:
             asker=asker,
             exclude=exclude,
         )
-        ranked = merged([rank(each, self.model, depth, floor) for each in nominated], depth)
-        hits = [_hit(each, message) for each, message in self._messages(ranked).items()]
+        with self.turnstile.turn():
+            ranked = merged([rank(each, self.model, depth, floor) for each in nominated], depth)
+            hits = [_hit(each, message) for each, message in self._messages(ranked).items()]
         return self._reranked(hits, " ".join(queries))[:limit]
 
     def candidates(
