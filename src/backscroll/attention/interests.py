@@ -15,8 +15,8 @@ from backscroll.access import Access
 from backscroll.embedders import Encoder
 from backscroll.errors import EmbedderError
 from backscroll.messages import Message
-from backscroll.store import Database, attention_log, models
-from backscroll.store.attention_log import Place
+from backscroll.store import Database, attention_log, log, models
+from backscroll.store.log import Place
 from backscroll.text.smalltalk import is_small_talk
 from backscroll.text.terms import term_ids
 
@@ -90,7 +90,7 @@ class Interests:
         # A profile can be minutes old, and is not cut to what they may read until here.
         readable = self._access.scope(user=person).shelves
         with self._db.read() as sql:
-            kept = attention_log.at(sql, readable, {profile.places[past] for _, past in pairs})
+            kept = log.at(sql, readable, {profile.places[past] for _, past in pairs})
         best: dict[int, float] = {}
         for row, past in pairs:
             if (message := kept.get(profile.places[past])) and is_substantial(message):

@@ -11,7 +11,7 @@ from backscroll.attention.causes import AT_ONCE, Cause, Item, Priority, find_key
 from backscroll.attention.rules import Rules
 from backscroll.messages import Message, from_micros
 from backscroll.settings.preferences import Preferences
-from backscroll.store import Sql, attention, attention_log, attention_outbox
+from backscroll.store import Sql, attention, attention_outbox, log
 from backscroll.store.attention_outbox import Notice, Record
 from backscroll.store.shelves import Shelf
 
@@ -72,7 +72,7 @@ class Inbox:
         followed = {s.key: s for s in self.shelves if self.preferences.follows(s.id)}
         return {
             unread[key, seq]: found
-            for (key, seq), message in attention_log.at(self.sql, followed.values(), unread).items()
+            for (key, seq), message in log.at(self.sql, followed.values(), unread).items()
             if message.sender != self.person
             and (found := self._item(unread[key, seq], followed[key], message))
         }

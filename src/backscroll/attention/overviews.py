@@ -14,7 +14,7 @@ from backscroll.attention.causes import quote
 from backscroll.attention.highlights import highlights, topics_of
 from backscroll.messages import from_micros
 from backscroll.store import Sql, attention, attention_log, log, members
-from backscroll.store.attention_log import Place
+from backscroll.store.log import Place
 from backscroll.store.shelves import Shelf
 
 LATEST = 100  # messages in a user's context, and behind the measure of taking part

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
-from backscroll.access import Access
+from backscroll.access import Access, Scope
 from backscroll.attention import catchup, markers, notifications
 from backscroll.attention.audience import NOTHING, Assessment
 from backscroll.attention.catchup import CatchUp
@@ -127,7 +127,7 @@ class Attention:
             conversations = self._overviews.of(sql, shelves, person)
             latest = self._overviews.latest(sql, shelves, after=after, until=until)
             own = attention_log.sent_by(sql, shelves, person, after, until, limit=LATEST)
-            found = attention_log.at(sql, shelves, {*latest, *own})
+            found = log.at(sql, shelves, {*latest, *own})
         recent = [found[place] for place in latest if place in found]
         sent = [found[place] for place in reversed(own) if place in found]
         matter = about or next(reversed(sent or recent), None)
@@ -137,7 +137,7 @@ class Attention:
             conversations=conversations,
             recent=recent,
             sent=sent,
-            relevant=self._relevant(person, matter, now) if matter and shelves else [],
+            relevant=self._relevant(person, shelves, matter, now) if matter and shelves else [],
         )
 
     def catch_up(
@@ -180,11 +180,13 @@ class Attention:
         scope = self._access.scope(user=checked_id(user, "user"), **named)
         return scope.reader or user, scope.shelves
 
-    def _relevant(self, person: str, matter: str | Message, now: datetime | None) -> list[Hit]:
+    def _relevant(
+        self, person: str, shelves: Sequence[Shelf], matter: str | Message, now: datetime | None
+    ) -> list[Hit]:
         text = matter.text if isinstance(matter, Message) else checked_text(matter, "matter")
         return self._recall.search(
             [text[:_MATTER_CHARACTERS]],
-            self._access.scope(user=person),
+            Scope(tuple(shelves), person),
             limit=_RELEVANT,
             now=now or utc_now(),
             filters=Filters(),

@@ -1,6 +1,6 @@
 """Array types and the few array operations that numpy lacks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import Any
 
@@ -46,12 +46,13 @@ def of_best(scores: Floats) -> Floats:
     return shares
 
 
-def dots(vectors: Vectors, queries: Vectors) -> Floats:
-    """Exact products, one row a query, without a float copy of the vectors."""
-    if vectors.shape[1] != queries.shape[1]:
+def dots(blocks: Sequence[Vectors], queries: Vectors) -> Floats:
+    """Exact products with blocks of vectors end to end, one row a query, without a float copy."""
+    if any(block.shape[1] != queries.shape[1] for block in blocks):
         raise EmbedderError("The embedder's vectors changed in length: give it a new `name`.")
-    products = numkong.dots_packed(vectors, numkong.dots_pack(queries, dtype="int8"))
-    return np.asarray(products).T.astype(np.float32, order="C")
+    packed = numkong.dots_pack(queries, dtype="int8")
+    products = np.concatenate([np.asarray(numkong.dots_packed(each, packed)) for each in blocks])
+    return products.T.astype(np.float32, order="C")
 
 
 def inverse_norms(vectors: Vectors) -> Floats:

@@ -129,12 +129,10 @@ class Recall:
 
     def _messages(self, ranked: Sequence[Ranked]) -> dict[Ranked, Message]:
         """Less any that were erased since the search began."""
+        places = {(each.shelf.key, each.seq): each for each in ranked}
         with self._db.read() as sql:
-            stored = {
-                shelf: log.by_seq(sql, shelf, [each.seq for each in ranked if each.shelf == shelf])
-                for shelf in {each.shelf for each in ranked}
-            }
-        return {each: found for each in ranked if (found := stored[each.shelf].get(each.seq))}
+            stored = log.at(sql, {each.shelf for each in ranked}, places)
+        return {each: stored[place] for place, each in places.items() if place in stored}
 
     def _reranked(self, hits: list[Hit], query: str) -> list[Hit]:
         if not (self._reranker and hits):

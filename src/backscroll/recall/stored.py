@@ -35,7 +35,7 @@ class StoredVectors:
         for batch in self._batches(shelf, nominees):
             at = ids.searchsorted(batch.units).clip(max=len(ids) - 1)
             visible = ids[at] == batch.units
-            products = dots(batch.values, queries) * inverse_norms(batch.values)
+            products = dots([batch.values], queries) * inverse_norms(batch.values)
             cosines[:, by_id[at[visible]]] = products[:, visible]
         return cosines
 

@@ -54,7 +54,8 @@ class View:
         # All shelves' slots end to end, and each one's row here: -1 if it is hidden.
         self._first_slots = np.cumsum([0, *(part.source.size for part in self._parts)])
         self._row_of_slot = np.full(self._first_slots[-1], -1)
-        self._row_of_slot[self._first_slots[self.shelf] + self._slot] = np.arange(self.size)
+        self._slot_of_row = self._first_slots[self.shelf] + self._slot
+        self._row_of_slot[self._slot_of_row] = np.arange(self.size)
         self.over_cap = not all(part.source.holds_vectors for part in self._parts)
         self.has_vectors = self.over_cap or any(part.source.vectors for part in self._parts)
         self._sample = slice(0, self.size, self.size // _SAMPLE or 1)
@@ -93,28 +94,38 @@ class View:
 
         Over the cap, also NaN where the store's index did not nominate a row, unless `exact`.
         """
-        cosines = np.full((len(queries), self.size), np.nan, np.float32)
+        cosines = self._cached_cosines(queries)
         for shelf, index, _, rows in self._parts:
             if not index.holds_vectors:
                 cosines[:, rows] = self._stored.cosines(
                     shelf, self.unit[rows], queries, exact=exact
                 )
-            elif index.vectors:
-                # The scale is read first, since a vector that is arriving gets it last.
-                slots = self._slot[rows]
-                cosines[:, rows] = index.vectors.scale[slots]
-                cosines[:, rows] *= dots(index.vectors.values[: index.size], queries).take(slots, 1)
         cosines *= inverse_norms(queries)[:, None]
         if self.over_cap:
             self.complete(cosines, queries, np.arange(self.size)[self._sample])
         return cosines
+
+    def _cached_cosines(self, queries: Vectors) -> Floats:
+        """In one pass, since a scope may have hundreds of shelves."""
+        by_slot = np.full((len(queries), len(self._row_of_slot)), np.nan, np.float32)
+        indexes = [part.source for part in self._parts]
+        if held := [(index.vectors, index.size) for index in indexes if index.vectors]:
+            # The scale is read first, since a vector that is arriving gets it last.
+            scale = np.concatenate([vectors.scale[:size] for vectors, size in held])
+            found = scale * dots([vectors.values[:size] for vectors, size in held], queries)
+            if len(held) == len(indexes):
+                by_slot = found
+            else:
+                is_held = np.array([index.vectors is not None for index in indexes])
+                by_slot[:, is_held.repeat(np.diff(self._first_slots))] = found
+        return np.asarray(by_slot.take(self._slot_of_row, 1))
 
     def complete(self, cosines: Floats, queries: Vectors, rows: Ints) -> None:
         """Over the cap, fill in the cosines of rows that matter for other reasons."""
         rows = rows[np.isnan(cosines[0, rows])]
         if len(rows):
             found = self._vector_rows(rows, queries.shape[1])
-            products = dots(found.values, queries) * found.scale
+            products = dots([found.values], queries) * found.scale
             cosines[:, rows] = products * inverse_norms(queries)[:, None]
 
     def usual(self, cosines: Floats) -> tuple[float, float]:

@@ -2,13 +2,13 @@
 
 import dataclasses
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from backscroll.errors import InputError, TooLargeError
 from backscroll.messages import MAX_TEXT_BYTES, Message, Source, from_micros, to_micros
 from backscroll.store import units
-from backscroll.store.database import Row, Sql
+from backscroll.store.database import Row, Sql, integer_table
 from backscroll.store.shelves import BEGINNING, Locked, Shelf
 from backscroll.store.units import Unit
 
@@ -20,6 +20,7 @@ COLUMNS = ", ".join(FIELDS)
 PAGE = 1000
 
 Analysed = tuple[Message, Sequence[Unit]]
+Place = tuple[int, int]  # a message's shelf and seq
 
 
 def to_message(row: Row, conversation: str) -> Message:
@@ -77,6 +78,25 @@ def select(sql: Sql, shelf: Shelf | Locked, rest: str, /, **params: Any) -> list
 
 def by_seq(sql: Sql, shelf: Shelf | Locked, seqs: Collection[int]) -> dict[int, Message]:
     return {m.seq: m for m in select(sql, shelf, "AND seq IN :seqs", seqs=list(seqs))}
+
+
+def at(sql: Sql, shelves: Iterable[Shelf], places: Collection[Place]) -> dict[Place, Message]:
+    """The messages at these places that still exist and lie in these shelves' readable part."""
+    keys = {key for key, _ in places}
+    by_key = {shelf.key: shelf for shelf in shelves if shelf.key in keys}
+    if len(by_key) <= 1:  # a statement that the store has already planned
+        return {
+            (key, seq): message
+            for key, shelf in by_key.items()
+            for seq, message in by_seq(sql, shelf, [s for k, s in places if k == key]).items()
+        }
+    wanted = [(key, seq, by_key[key].since) for key, seq in places if key in by_key]
+    rows = sql.rows(
+        f"""{integer_table("wanted (key, number, since)", wanted)} SELECT shelf, {COLUMNS}
+            FROM wanted CROSS JOIN messages
+            WHERE shelf = key AND seq = number AND sent_at + 0 >= since"""
+    )
+    return {(row[0], row[1]): to_message(row[1:], by_key[row[0]].id) for row in rows}
 
 
 def by_id(sql: Sql, shelf: Shelf | Locked, ids: Collection[str]) -> dict[str, Message]:
