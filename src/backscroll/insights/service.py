@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from backscroll.access import Access, Scope
 from backscroll.errors import InputError, NotFoundError
-from backscroll.insights import summaries, tags
+from backscroll.insights import entities, summaries, tags
 from backscroll.insights.summaries import Episode, Insight
 from backscroll.messages import checked_id
 from backscroll.store import Database, insights, log
@@ -53,10 +53,12 @@ class Insights:
         several = wanted if isinstance(wanted, list | tuple | set) else [wanted]
         parsed = [tags.parse(str(tag)) for tag in several]
         self.extract([shelf.key for shelf in scope.shelves])
+        kinds = {tag.kind for tag in parsed}
+        only = kinds.pop() if len(kinds) == 1 and kinds <= {*entities.KINDS} else ""
         found = {}
         for shelf in scope.shelves:
             with self._db.read() as sql:
-                pieces = insights.pieces(sql, shelf)
+                pieces = insights.pieces(sql, shelf, kind=only)
             found[shelf.key] = set.intersection(*(tags.tagged(pieces, tag) for tag in parsed))
         return found
 

@@ -30,6 +30,13 @@ def changes(values: NDArray[Any]) -> Mask:
     return starts
 
 
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """Runs of consecutive numbers, end to end."""
+    offsets = starts - lengths.cumsum() + lengths
+    numbers: Ints = np.arange(lengths.sum()) + offsets.repeat(lengths)
+    return numbers
+
+
 def locate(values: Ints, wanted: Ints) -> Ints:
     """The position of each wanted value among distinct `values`, or -1."""
     near = np.flatnonzero(values >= wanted.min()) if len(wanted) else wanted

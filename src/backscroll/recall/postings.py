@@ -1,13 +1,14 @@
 """Which units hold which terms, and BM25 over them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from backscroll.errors import TooLargeError
-from backscroll.recall.arrays import Floats, Ints, Mask, changes
+from backscroll.recall.arrays import Floats, Ints, Mask, changes, spans
 
 # One 64-bit entry a posting, so that a plain sort builds the index: term, slot, count.
 Entries = NDArray[np.uint64]
@@ -43,18 +44,17 @@ class Postings:
         """With each slot moved to `new_slots[slot]`, or dropped where that is -1."""
         return Postings(tuple(_renumbered(run, new_slots) for run in self.runs))
 
-    def find(self, bounds: Entries) -> Iterator[tuple[int, Entries]]:
-        """The index and some entries of each term in `term_bounds` that occurs."""
-        for run in self.runs:
-            for term, (start, stop) in enumerate(run.searchsorted(bounds).tolist()):
-                if start < stop:
-                    yield term, run[start:stop]
 
-
-def term_bounds(terms: Sequence[int]) -> Entries:
+def find(runs: Sequence[Entries], terms: Sequence[int]) -> tuple[Entries, Ints]:
+    """These terms' entries, run by run, and how many there are for each run and term."""
     lowest = np.array(terms, np.uint64).reshape(-1, 1) << _TERM_SHIFT
-    bounds: Entries = lowest | np.array([0, 0xFFFF_FFFF], np.uint64)
-    return bounds
+    bounds = lowest | np.array([0, 0xFFFF_FFFF], np.uint64)
+    starts, stops = np.array([run.searchsorted(bounds) for run in runs]).transpose(2, 0, 1)
+    counts = stops - starts
+    places = spans(starts.ravel(), counts.ravel())
+    cuts = pairwise([0, *counts.sum(1).cumsum().tolist()])
+    found = [run.take(places[a:b]) for run, (a, b) in zip(runs, cuts, strict=True)]
+    return np.concatenate(found), counts
 
 
 def slots_of(entries: Entries) -> Ints:

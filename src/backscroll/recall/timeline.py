@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from backscroll.recall.arrays import Floats, Ints, changes
+from backscroll.recall.arrays import Floats, Ints, changes, spans
 from backscroll.recall.view import View
 
 HOUR = 3_600_000_000  # times are microseconds
@@ -42,10 +42,7 @@ class Timeline:
 
     def rows(self, messages: Ints) -> Ints:
         """The rows of all their pieces."""
-        pieces = self.pieces[messages]
-        offsets = self.first[messages] - pieces.cumsum() + pieces
-        rows: Ints = np.arange(pieces.sum()) + offsets.repeat(pieces)
-        return rows
+        return spans(self.first[messages], self.pieces[messages])
 
     def around(self, messages: Ints, reach: int) -> Ints:
         """One row for each offset from -reach to reach. Past either end, the end repeats."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, dots, inverse_norms
-from backscroll.recall.postings import Matches, counts_of, slots_of, term_bounds
+from backscroll.recall.postings import Matches, counts_of, find, slots_of
 from backscroll.recall.shelf import Columns, ShelfIndex, VectorRows
 from backscroll.recall.stored import StoredVectors
 from backscroll.store.shelves import Shelf
@@ -62,14 +62,10 @@ class View:
 
     def matches(self, terms: Sequence[int]) -> Matches:
         """Where these distinct terms occur."""
-        bounds = term_bounds(terms)
-        runs, labels = [np.empty(0, np.uint64)], [(0, 0)]
-        for at, part in enumerate(self._parts):
-            for term, run in part.source.postings.find(bounds):
-                runs.append(run)
-                labels.append((term, self._first_slots[at]))
-        entries = np.concatenate(runs)
-        term_of, first_slot = np.array(labels).T.repeat([len(run) for run in runs], axis=1)
+        runs = [part.source.postings.runs for part in self._parts]
+        entries, counts = find([run for own in runs for run in own], terms)
+        term_of = np.tile(np.arange(len(terms)), len(counts)).repeat(counts.ravel())
+        first_slot = self._first_slots[:-1].repeat(list(map(len, runs))).repeat(counts.sum(1))
         rows = self._row_of_slot[first_slot + slots_of(entries)]
         if not (visible := rows >= 0).all():
             entries, term_of, rows = entries[visible], term_of[visible], rows[visible]

@@ -57,17 +57,19 @@ def save(sql: Sql, shelf: int, noticed: dict[int, Noticed]) -> None:
     sql.insert("insights", ("shelf", "unit", *Noticed._fields), rows)
 
 
-def pieces(sql: Sql, shelf: Shelf, *, seq: int | None = None) -> list[Piece]:
-    """What this reader may see, in time order: all of it, or one message's."""
+def pieces(sql: Sql, shelf: Shelf, *, seq: int | None = None, kind: str = "") -> list[Piece]:
+    """What this reader may see, in time order: all, one message's, or those with such entities."""
     message = "FROM messages WHERE shelf = :shelf AND seq = :seq"
     one = f"AND unit BETWEEN (SELECT first_unit {message}) AND (SELECT last_unit {message})"
     rows = sql.rows(
         f"""SELECT item, sent_at, sentiment, keywords, entities
             FROM insights i JOIN units u ON u.shelf = i.shelf AND u.id = i.unit
             WHERE i.shelf = :shelf AND sent_at >= :since {"" if seq is None else one}
+            {"AND entities LIKE :pattern" if kind else ""}
             ORDER BY sent_at, item, unit""",
         shelf=shelf.key,
         since=shelf.since,
         seq=seq,
+        pattern=f"%{kind}:%",
     )
     return list(map(Piece._make, rows))
