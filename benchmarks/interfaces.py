@@ -31,9 +31,10 @@ from backscroll.telegram import run_bot
 from tests.server.serving import serving
 from tests.stand_ins.openai import OpenAIStandIn
 from tests.stand_ins.telegram import TOKEN, Telegram
-from tests.telegram.cast import ANA, GROUP
+from tests.telegram.cast import ANA, BO, GROUP
 
 HERE, USER = f"telegram:{GROUP}", f"telegram:{ANA['id']}"
+ABSENT = f"telegram:{BO['id']}"  # never writes, so all is unread
 
 # By feature: what to call with a question that has not been asked before.
 Calls = dict[str, Callable[[str], object]]
@@ -64,7 +65,8 @@ class Bench:
             )
             for n, row in zip(range(self.size), itertools.cycle(self.said))
         )
-        memory.join(HERE, user=USER)
+        for person in (USER, ABSENT):
+            memory.join(HERE, user=person)
         passages = itertools.islice(lines(self.data / "mtrag" / "passages.jsonl"), self.size // 20)
         memory.documents.add_many(
             Document(id=p["id"], title=p["title"], sections=[Section(id="1", text=p["text"])])
@@ -94,7 +96,7 @@ class Bench:
             "context": lambda q: memory.context(q, conversation=HERE),
             "search documents": lambda q: memory.documents.search(q),
             "reply": lambda q: Assistant(memory).reply(add(q)),
-            "catch up": lambda _: memory.attention.catch_up(USER),
+            "catch up": lambda _: memory.attention.catch_up(ABSENT),
             "edit": lambda q: memory.edit(next(ids), conversation=HERE, text=q),
             "forget a message": lambda _: memory.forget_message(next(ids), conversation=HERE),
             "status": lambda _: memory.status(),
@@ -117,7 +119,7 @@ class Bench:
             "context": lambda q: run("inspect", "--", q),
             "search documents": lambda q: run("docs", "search", "--", q),
             "reply": lambda q: run("ask", "--", q),
-            "catch up": lambda _: run("catchup", "--user", USER),
+            "catch up": lambda _: run("catchup", "--user", ABSENT),
             "forget a message": lambda _: run(
                 "forget", "--conversation", HERE, "--message", next(ids)
             ),
@@ -140,7 +142,7 @@ class Bench:
                 "context": lambda q: call("POST", "/api/context", text=q, conversation=HERE),
                 "search documents": lambda q: call("POST", "/api/passages", query=q),
                 "reply": lambda q: call("POST", f"{here}/replies?user={USER}", message={"text": q}),
-                "catch up": lambda _: call("GET", f"/api/catch-up?user={USER}"),
+                "catch up": lambda _: call("GET", f"/api/catch-up?user={ABSENT}"),
                 "edit": lambda q: call("PATCH", f"{here}/messages/{next(ids)}", text=q),
                 "forget a message": lambda _: call("DELETE", f"{here}/messages/{next(ids)}"),
                 "status": lambda _: call("GET", "/api/status"),
@@ -155,7 +157,7 @@ class Bench:
             await self.time("OpenAI", {"reply": chat})
 
     async def mcp(self, memory: Memory) -> None:
-        async with Client(create_server(memory, user=USER)) as client:
+        async with Client(create_server(memory, user=ABSENT)) as client:
 
             async def call(tool: str, **arguments: str) -> None:
                 if (await client.call_tool(tool, arguments)).is_error:
@@ -172,11 +174,11 @@ class Bench:
     async def telegram(self) -> None:
         """Without the flood limits and the quiet window, which would be all that is measured."""
         async with Telegram(second=0.0001) as telegram:
-            group, private = telegram.group(GROUP, ANA), telegram.private(ANA)
+            group, private = telegram.group(GROUP, ANA, BO), telegram.private(BO)
 
             async def ask(chat: dict, text: str) -> None:
                 before = len(telegram.said_in(chat))
-                telegram.say(chat, ANA, text)
+                telegram.say(chat, ANA if chat is group else BO, text)
                 async with asyncio.timeout(30):
                     while len(telegram.said_in(chat)) == before:
                         await asyncio.sleep(0.001)
@@ -186,7 +188,7 @@ class Bench:
                 openai_base_url=self.model.url,
                 telegram_api_url=telegram.url,
                 telegram_token=TOKEN,
-                telegram_allow=f"{ANA['id']},{GROUP}",
+                telegram_allow=f"{ANA['id']},{BO['id']},{GROUP}",
                 telegram_send_interval=0.0001,
                 room_quiet=0.001,
             ) as memory:
