@@ -195,11 +195,12 @@ class Bench:
                 bot = asyncio.create_task(run_bot(memory))
                 calls: Calls = {
                     "search": lambda q: ask(group, f"/search {q}"),
-                    "catch up": lambda _: ask(private, "/catchup"),
                     "reply": lambda q: ask(group, f"@scroll_bot {q}"),
                     "status": lambda _: ask(group, "/rag status"),
                 }
                 await self.time("Telegram", calls)
+                # Once and last, since it marks everything as read.
+                await self.time("Telegram", {"catch up": lambda _: ask(private, "/catchup")}, 1)
                 await cancel_all([bot])
 
     async def run(self) -> dict[tuple[str, str], float]:
@@ -208,8 +209,8 @@ class Bench:
             await self.library(memory, ids)
             await self.mcp(memory)
         await self.command(ids)
-        await self.telegram()
         await self.http(ids)
+        await self.telegram()
         return self.times
 
 

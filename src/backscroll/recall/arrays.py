@@ -1,5 +1,6 @@
 """Array types and the few array operations that numpy lacks."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from typing import Any
@@ -14,6 +15,15 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Vectors = NDArray[np.int8]
+
+
+@functools.cache
+def reuse_large_blocks() -> None:
+    """glibc maps fresh pages for every large array, until it has seen a larger one freed.
+
+    Faulting those pages in would take a third of a large search.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def top(scores: Floats, count: int) -> Ints:

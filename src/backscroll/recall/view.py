@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from backscroll.recall.arrays import Floats, Ints, Mask, Vectors, dots, inverse_norms
+from backscroll.recall.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    Vectors,
+    dots,
+    inverse_norms,
+    reuse_large_blocks,
+)
 from backscroll.recall.postings import Matches, counts_of, find, slots_of
 from backscroll.recall.shelf import Columns, ShelfIndex, VectorRows
 from backscroll.recall.stored import StoredVectors
@@ -13,6 +21,7 @@ from backscroll.store.shelves import Shelf
 
 Items = Mapping[int, Collection[int]]  # by their shelf's key
 
+_LARGE = 20_000  # rows
 _SAMPLE = 512  # rows that say what an ordinary cosine is
 _USUAL_SPREAD, _USUAL_SPREAD_ROWS = 0.1, 4  # steadies the z-scores of a very short chat
 
@@ -32,6 +41,8 @@ class View:
     ) -> None:
         self._stored = stored
         self._parts = list(_parts(shelves, indexes))
+        if sum(index.size for index in indexes) > _LARGE:
+            reuse_large_blocks()
         tables = [part.source.table[:, part.hidden : part.source.size] for part in self._parts]
         table = tables[0] if len(tables) == 1 else np.hstack([ShelfIndex().table, *tables])
         (

@@ -1,14 +1,20 @@
 """Reads of the log across all of one person's conversations."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from backscroll.messages import Message
 from backscroll.store import log
-from backscroll.store.database import Sql, integer_table
+from backscroll.store.database import Sql
 from backscroll.store.log import Place
 from backscroll.store.shelves import Shelf
 
 END = 2**62  # a time after any message
+
+
+def _table(name: str, rows: Iterable[Sequence[int]]) -> str:
+    """Rows of integers as a table, which the stores have no common way to bind."""
+    values = ", ".join(f"({', '.join(f'{number:d}' for number in row)})" for row in rows)
+    return f"WITH {name} AS (VALUES {values})"
 
 
 def titles(sql: Sql, shelves: Collection[int]) -> dict[int, str | None]:
@@ -20,7 +26,7 @@ def unread_counts(sql: Sql, markers: Mapping[Shelf, int], person: str) -> dict[i
         return {}
     marked = ((shelf.key, shelf.since, seq) for shelf, seq in markers.items())
     rows = sql.rows(
-        f"""{integer_table("marked (shelf, since, seq)", marked)}
+        f"""{_table("marked (shelf, since, seq)", marked)}
             SELECT k.shelf, (SELECT count(*) FROM messages m
                              WHERE m.shelf = k.shelf AND m.seq > k.seq AND NOT imported
                                AND sent_at + 0 >= k.since AND sender <> :person)
@@ -117,7 +123,7 @@ def vectors(sql: Sql, places: Collection[Place], model: int | None) -> dict[Plac
     if not places or model is None:
         return {}
     rows = sql.rows(
-        f"""{integer_table("wanted (shelf, seq)", places)} SELECT m.shelf, m.seq, vector
+        f"""{_table("wanted (shelf, seq)", places)} SELECT m.shelf, m.seq, vector
             FROM wanted w CROSS JOIN messages m CROSS JOIN vectors v
             WHERE m.shelf = w.shelf AND m.seq = w.seq
               AND v.shelf = m.shelf AND v.unit = m.first_unit AND v.model = :model""",

@@ -132,12 +132,6 @@ def migrations() -> list[str]:
     ]
 
 
-def integer_table(name: str, rows: Iterable[Sequence[int]]) -> str:
-    """Rows of integers as a table, which the stores have no common way to bind."""
-    values = ", ".join(f"({', '.join(f'{number:d}' for number in row)})" for row in rows)
-    return f"WITH {name} AS (VALUES {values})"
-
-
 def digest(text: str) -> int:
     """A 64-bit fingerprint, which fits an integer column on both stores."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)

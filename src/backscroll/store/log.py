@@ -8,7 +8,7 @@ from typing import Any
 from backscroll.errors import InputError, TooLargeError
 from backscroll.messages import MAX_TEXT_BYTES, Message, Source, from_micros, to_micros
 from backscroll.store import units
-from backscroll.store.database import Row, Sql, integer_table
+from backscroll.store.database import Row, Sql
 from backscroll.store.shelves import BEGINNING, Locked, Shelf
 from backscroll.store.units import Unit
 
@@ -18,12 +18,14 @@ FIELDS = (
 )
 COLUMNS = ", ".join(FIELDS)
 PAGE = 1000
+_SEQS = 2**34  # more than any shelf has
+_SENT_AT = FIELDS.index("sent_at")
 
 Analysed = tuple[Message, Sequence[Unit]]
 Place = tuple[int, int]  # a message's shelf and seq
 
 
-def to_message(row: Row, conversation: str) -> Message:
+def to_message(row: Sequence[Any], conversation: str) -> Message:
     """From a row of `COLUMNS`."""
     seq, id, sender, name, role, sent_at, edited_at, reply_to, thread, imported, extra, text = row
     more = json.loads(extra) if extra else {}
@@ -80,23 +82,20 @@ def by_seq(sql: Sql, shelf: Shelf | Locked, seqs: Collection[int]) -> dict[int, 
     return {m.seq: m for m in select(sql, shelf, "AND seq IN :seqs", seqs=list(seqs))}
 
 
-def at(sql: Sql, shelves: Iterable[Shelf], places: Collection[Place]) -> dict[Place, Message]:
+def at(sql: Sql, shelves: Iterable[Shelf], places: Iterable[Place]) -> dict[Place, Message]:
     """The messages at these places that still exist and lie in these shelves' readable part."""
-    keys = {key for key, _ in places}
-    by_key = {shelf.key: shelf for shelf in shelves if shelf.key in keys}
-    if len(by_key) <= 1:  # a statement that the store has already planned
-        return {
-            (key, seq): message
-            for key, shelf in by_key.items()
-            for seq, message in by_seq(sql, shelf, [s for k, s in places if k == key]).items()
-        }
-    wanted = [(key, seq, by_key[key].since) for key, seq in places if key in by_key]
-    rows = sql.rows(
-        f"""{integer_table("wanted (key, number, since)", wanted)} SELECT shelf, {COLUMNS}
-            FROM wanted CROSS JOIN messages
-            WHERE shelf = key AND seq = number AND sent_at + 0 >= since"""
-    )
-    return {(row[0], row[1]): to_message(row[1:], by_key[row[0]].id) for row in rows}
+    by_key = {shelf.key: shelf for shelf in shelves}
+    query = f"""SELECT shelf, {COLUMNS}
+                FROM (SELECT unnest(CAST(:places AS BIGINT[])) AS value) AS listed
+                CROSS JOIN messages
+                WHERE shelf = value / {_SEQS} AND seq = value % {_SEQS}"""
+    # Each as one number: a statement that never changes is planned only once.
+    numbers = [key * _SEQS + seq for key, seq in places if key in by_key]
+    return {
+        (key, row[0]): to_message(row, by_key[key].id)
+        for key, *row in sql.rows(query, places=numbers)
+        if row[_SENT_AT] >= by_key[key].since
+    }
 
 
 def by_id(sql: Sql, shelf: Shelf | Locked, ids: Collection[str]) -> dict[str, Message]:

@@ -32,6 +32,7 @@ SCHEMA_SPELLINGS = {
 @lru_cache(maxsize=1024)
 def translate(query: str) -> str:
     query = re.sub(r"\bIN (:\w+)", r"IN (SELECT value FROM json_each(\1))", query)
+    query = re.sub(r"unnest\(CAST\((:\w+) [^)]+\)\) AS value", r"value FROM json_each(\1)", query)
     query = re.sub(r"\bGREATEST\(", "max(", re.sub(r"\bLEAST\(", "min(", query))
     return re.sub(r"\bFOR (NO KEY )?UPDATE( OF \w+)?( SKIP LOCKED)?", "", query)
 
