@@ -1,6 +1,6 @@
 """How quickly attention reads and decides, and whether triage keeps up.
 
-    python -m benchmarks.attention DATA/irc {user,triage} [--db URL]
+    python -m benchmarks.attention DATA/irc {user,triage} [--db URL] [--pause SECONDS]
 
 The words are real chat lines, dealt out at random. History repeats 1,000 of them, so that it is
 quick to embed; every live message is new to the embedder. `--db` keeps the history between runs.
@@ -26,7 +26,7 @@ HISTORY_TEXTS = 1000
 ROUNDS = 100
 RATE, SECONDS = 50, 20
 USERS, GROUP_SIZE = 5000, 20
-PAUSE = 2  # short, so that nearly every message costs a decision of its own
+PILE = 20  # the default number of messages that brings a decision on
 
 dice = random.Random(7)
 
@@ -40,6 +40,9 @@ class Script:
     def line(self) -> str:
         return f"{dice.choice(self._new)} {random.randrange(10**6)}"
 
+    def old_line(self) -> str:
+        return dice.choice(self._old)
+
     def fill(self, memory: Memory, groups: dict[str, list[str]], size: int, **fields) -> None:
         """Give each group that does not exist yet a history that ends now."""
         now = utc_now()
@@ -48,7 +51,7 @@ class Script:
                 memory.set_members(id, users=people)
                 memory.add_many(
                     Message(
-                        text=dice.choice(self._old),
+                        text=self.old_line(),
                         conversation=id,
                         sender=dice.choice(people),
                         sent_at=now - timedelta(minutes=size - at),
@@ -109,14 +112,24 @@ def one_user(memory: Memory, script: Script) -> None:
     )
 
 
-async def triage(memory: Memory, script: Script) -> None:
-    """All users have opted in, each in two groups. One message in ten mentions someone."""
+async def triage(memory: Memory, script: Script, pause: float | None) -> None:
+    """All users have opted in, each in two groups. One message in ten mentions someone.
+
+    With a short pause, nearly every message costs a decision of its own. Without one, preferences
+    are the defaults, and each group starts part of the way to its next decision.
+    """
     people = [f"user{n}" for n in range(USERS)]
     seats = people + dice.sample(people, USERS)
     groups = {f"t{n}": seats[n : n + GROUP_SIZE] for n in range(0, len(seats), GROUP_SIZE)}
     script.fill(memory, groups, 100, imported=True)
-    choices = {"enabled": True, "pause_seconds": PAUSE}
+    choices = {"enabled": True} | ({"pause_seconds": pause} if pause else {})
     memory.attention.set_preferences_many(dict.fromkeys(people, choices))
+    memory.add_many(
+        Message(text=script.old_line(), conversation=id, sender=dice.choice(members))
+        for id, members in groups.items()
+        for _ in range(0 if pause else dice.randrange(PILE))
+    )
+    memory.index()
     waiting, delays, delivered = {}, [], count()
 
     async def receive(notification) -> None:
@@ -127,6 +140,7 @@ async def triage(memory: Memory, script: Script) -> None:
 
     async with Notifier(memory, on_notification=receive) as notifier:
         await notifier.idle()
+        before = next(delivered) + 1
         started, cpu = perf_counter(), process_time()
         for number in range(RATE * SECONDS):
             await asyncio.sleep(started + number / RATE - perf_counter())
@@ -137,13 +151,13 @@ async def triage(memory: Memory, script: Script) -> None:
                 waiting[other, text] = perf_counter()
             await asyncio.to_thread(memory.add, text, conversation=id, sender=sender)
         sent = perf_counter()
-        await asyncio.sleep(PAUSE)
+        await asyncio.sleep(pause := pause or 0)
         await notifier.idle()
-        lag, load = perf_counter() - sent - PAUSE, (process_time() - cpu) / SECONDS
+        lag, load = perf_counter() - sent - pause, (process_time() - cpu) / SECONDS
     report("From a mention to its delivery", delays)
     print(f"{RATE * SECONDS / (sent - started):.1f} messages a second, on {load:.2f} cores")
-    print(f"{next(delivered)} notifications, {len(waiting)} mentions lost")
-    print(f"Done {lag:.2f} s after the last pause ended")
+    print(f"{next(delivered) - before} notifications, {len(waiting)} mentions lost")
+    print(f"Done {lag:.2f} s after the last decision was due")
 
 
 def main() -> None:
@@ -151,13 +165,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("part", choices=["user", "triage"])
     parser.add_argument("--db", default=":memory:", help="one database for each part")
+    parser.add_argument("--pause", type=float, help="for triage, in place of the default")
     arguments = parser.parse_args()
     script = Script(arguments.data)
     with Memory(arguments.db, worker=arguments.part == "triage") as memory:
         if arguments.part == "user":
             one_user(memory, script)
         else:
-            asyncio.run(triage(memory, script))
+            asyncio.run(triage(memory, script, arguments.pause))
 
 
 if __name__ == "__main__":

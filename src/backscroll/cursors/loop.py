@@ -22,6 +22,7 @@ from backscroll.store.log import PAGE
 
 logger = logging.getLogger(__name__)
 
+CLAIMED_AHEAD = 30  # beyond these, other processes get their chance
 LONGEST_BACKOFF = 60
 FAILURES_THAT_END_IDLE = 3
 
@@ -59,6 +60,7 @@ class CursorLoop:
     If it raises, the cursors stay and it is retried. A loop follows the conversations that were
     opened for its readers or, with `everywhere`, all of them from their first message.
     `anticipate` is called in a thread, as time allows, for a conversation that waits for its pause.
+    Writes within `pace` seconds are picked up together, so that their turns share transactions.
     """
 
     def __init__(
@@ -74,6 +76,7 @@ class CursorLoop:
         quiet: float = 0,
         longest: float | None = None,
         concurrency: int = 1000,
+        pace: float = 0,
     ) -> None:
         self._name, self._handle, self._only = name, handle, only
         self._anticipate = anticipate
@@ -86,9 +89,10 @@ class CursorLoop:
         self._outcomes: Batcher[Outcome, None] = Batcher(
             lambda outcomes: asyncio.to_thread(self._cursors.finish, outcomes)
         )
-        self._watcher = Watcher(memory)
+        self._watcher = Watcher(memory, pace)
         self._debouncer = Debouncer(self._start, quiet=quiet, longest=longest or quiet)
         self._slots = asyncio.Semaphore(concurrency)
+        self._leases = asyncio.Semaphore(concurrency + CLAIMED_AHEAD)
         self._waiting: dict[str, Backlog] = {}
         self._turns: dict[str, asyncio.Task[None]] = {}
         self._held: dict[int, asyncio.Task[Any]] = {}
@@ -150,7 +154,7 @@ class CursorLoop:
 
     async def _serve(self, backlog: Backlog) -> None:
         try:
-            async with self._slots:
+            async with self._leases:
                 await surviving_outage(self._take_turn(backlog))
         finally:
             del self._turns[backlog.conversation]
@@ -164,7 +168,8 @@ class CursorLoop:
         turn = Turn(claim, self._cursors)
         try:
             with self._holding(shelf):
-                wake_at = await self._handle(turn)
+                async with self._slots:
+                    wake_at = await self._handle(turn)
         except Exception as error:  # one conversation's trouble must not stop the others
             await self._back_off(turn, error)
         else:

@@ -47,8 +47,8 @@ class Debouncer:
 class Watcher:
     """Says where to look: at once after a write in this process, and everywhere now and then."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, memory: Memory, pace: float) -> None:
+        self._memory, self._pace = memory, pace
         self._named: set[str] = set()
         self._woken = asyncio.Event()
 
@@ -82,6 +82,7 @@ class Watcher:
             named, self._named = self._named, set()
             if named:
                 await surviving_outage(look(named))
+                await asyncio.sleep(self._pace)
 
 
 async def surviving_outage(work: Awaitable[None]) -> None:

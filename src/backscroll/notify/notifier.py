@@ -18,6 +18,7 @@ from backscroll.notify.webhook import Webhook
 from backscroll.store import attention_outbox
 from backscroll.store.attention_outbox import Notice
 
+_PACE_SECONDS = 0.1
 _CONVERSATIONS_AT_ONCE = 2  # more threads would only queue for the interpreter
 _PRUNE_SECONDS = 3600
 
@@ -68,6 +69,7 @@ class Notifier:
                     self._triage,
                     everywhere=True,
                     concurrency=_CONVERSATIONS_AT_ONCE,
+                    pace=_PACE_SECONDS,
                 )
             )
             self._stack = stack.pop_all()
