@@ -8,6 +8,7 @@ DATA holds labelled sets, a folder each. `--write` replaces the weights in the p
 import argparse
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -26,6 +27,7 @@ from backscroll.recall.windows import Windows
 from benchmarks.training import Example, fit
 
 FOLDS = 4
+BUDGET = 1000
 UNEMBEDDED_WEIGHT = 0.05  # each question is also asked as if nothing were embedded yet
 
 
@@ -77,7 +79,13 @@ def recall_at_ten(model: Model, case: Case) -> float:
     return len(found & case.evidence) / len(case.evidence)
 
 
-def report(everything: list[Case], model: Model) -> None:
+def recall_in_budget(memory: Memory, folder: Path, model: Model) -> float:
+    memory.recall.model = model
+    asked = (messages.ask(memory, q, k=10, budget=BUDGET) for q in messages.read_questions(folder))
+    return float(np.mean([outcome.recall_in_budget for outcome in asked]))
+
+
+def report(everything: list[Case], model: Model, memories: dict[Path, Memory]) -> None:
     sets = list(dict.fromkeys(case.set for case in everything))
     by_fold = [fitted([case for case in everything if case.fold != f]) for f in range(FOLDS)]
     by_set = {s: fitted([case for case in everything if case.set != s]) for s in sets}
@@ -94,6 +102,8 @@ def report(everything: list[Case], model: Model) -> None:
         )
         means = (np.mean([recall_at_ten(model_for(c), c) for c in group]) for group in groups)
         print(f"{label:30}", *(f"{mean:9.3f}" for mean in means))
+    shares = (recall_in_budget(m, folder, by_set[folder.name]) for folder, m in memories.items())
+    print(f"{f'{BUDGET} tokens, without the set':30}", *(f"{share:9.3f}" for share in shares))
 
 
 def main() -> None:
@@ -106,14 +116,15 @@ def main() -> None:
     if len(folders) < 2:
         parser.error("DATA needs at least two sets, so that one can be left out")
     everything: list[Case] = []
-    with TemporaryDirectory() as scratch:
-        for folder in folders:
-            with Memory(Path(options.keep or scratch, f"{folder.name}.db"), worker=False) as memory:
-                messages.load(memory, folder)
-                memory.index()
-                everything += cases(memory, folder)
-    model = fitted(everything)
-    report(everything, model)
+    with TemporaryDirectory() as scratch, ExitStack() as stack:
+        paths = {folder: Path(options.keep or scratch, f"{folder.name}.db") for folder in folders}
+        memories = {f: stack.enter_context(Memory(path, worker=False)) for f, path in paths.items()}
+        for folder, memory in memories.items():
+            messages.load(memory, folder)
+            memory.index()
+            everything += cases(memory, folder)
+        model = fitted(everything)
+        report(everything, model, memories)
     if options.write:
         Path(str(WEIGHTS)).write_text(model.to_json())
 
