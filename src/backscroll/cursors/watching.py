@@ -47,7 +47,7 @@ class Debouncer:
 class Watcher:
     """Says where to look: at once after a write in this process, and everywhere now and then."""
 
-    def __init__(self, memory: Memory, pace: float) -> None:
+    def __init__(self, memory: Memory, pace: float = 0) -> None:
         self._memory, self._pace = memory, pace
         self._named: set[str] = set()
         self._woken = asyncio.Event()
