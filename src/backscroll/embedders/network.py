@@ -60,7 +60,7 @@ class Network:
         """An embedder's vector for a text, or a cross-encoder's scores for a pair."""
         tokens = self._encode(text)
         if isinstance(text, str) and self._is_unread(text, tokens.ids):
-            return np.zeros_like(self.run(""))
+            return np.zeros(self._dimensions, np.float32)
         rows = np.array([[tokens.ids], [tokens.attention_mask], [tokens.type_ids]], np.int64)
         inputs = dict(zip(("input_ids", "attention_mask", "token_type_ids"), rows, strict=True))
         feed = {name: inputs[name] for name in self._inputs}
@@ -75,6 +75,10 @@ class Network:
         if text.isascii():
             return False
         return sum(id in self._meaningless for id in ids) * 2 > len(ids) - _MARKERS
+
+    @functools.cached_property
+    def _dimensions(self) -> int:
+        return len(self.run(""))
 
     @functools.cached_property
     def _meaningless(self) -> frozenset[int]:
