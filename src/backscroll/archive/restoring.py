@@ -16,8 +16,9 @@ from backscroll.conversations import AddReport, Eraser, Roster, Writer
 from backscroll.documents import Documents, Filed
 from backscroll.errors import InputError, NotFoundError
 from backscroll.messages import Message, to_micros
-from backscroll.store import Database, aliases, log, members, tombstones
+from backscroll.store import Database, aliases, members, tombstones
 from backscroll.store.ledgers import LEDGERS
+from backscroll.store.message_rows import to_source
 from backscroll.store.shelves import BEGINNING
 from backscroll.store.tombstones import EVERYTHING, Tombstone
 
@@ -152,7 +153,7 @@ def _cause(error: Exception) -> str:
 def _message(fields: dict[str, Any]) -> Message:
     for name in fields.keys() & {"sent_at", "edited_at"}:
         fields[name] = datetime.fromisoformat(fields[name])
-    fields["sources"] = list(map(log.to_source, fields.get("sources", ())))
+    fields["sources"] = list(map(to_source, fields.get("sources", ())))
     return Message(**fields)
 
 

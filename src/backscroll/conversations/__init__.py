@@ -2,9 +2,10 @@
 
 from backscroll.conversations.eraser import Eraser, Erasure
 from backscroll.conversations.linker import Linker
+from backscroll.conversations.planning import AddReport
 from backscroll.conversations.reader import Conversation, Reader
 from backscroll.conversations.roster import Member, Roster
-from backscroll.conversations.writer import AddReport, OnConflict, Writer
+from backscroll.conversations.writer import OnConflict, Writer
 
 __all__ = [
     "AddReport",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from backscroll.messages import Source, to_micros, utc_now
 from backscroll.store.database import Sql
-from backscroll.store.log import to_source
+from backscroll.store.message_rows import to_source
 
 
 class Key(NamedTuple):

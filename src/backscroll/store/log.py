@@ -1,21 +1,15 @@
 """The message log."""
 
-import dataclasses
-import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from backscroll.errors import InputError, TooLargeError
-from backscroll.messages import MAX_TEXT_BYTES, Message, Source, from_micros, to_micros
+from backscroll.messages import Message, to_micros
 from backscroll.store import units
-from backscroll.store.database import Row, Sql
+from backscroll.store.database import Sql
+from backscroll.store.message_rows import FIELDS, to_message, to_row
 from backscroll.store.shelves import BEGINNING, Locked, Shelf
 from backscroll.store.units import Unit
 
-FIELDS = (
-    *("seq", "id", "sender", "name", "role", "sent_at", "edited_at"),
-    *("reply_to", "thread", "imported", "extra", "text"),
-)
 COLUMNS = ", ".join(FIELDS)
 PAGE = 1000
 _SEQS = 2**34  # more than any shelf has
@@ -23,49 +17,6 @@ _SENT_AT = FIELDS.index("sent_at")
 
 Analysed = tuple[Message, Sequence[Unit]]
 Place = tuple[int, int]  # a message's shelf and seq
-
-
-def to_message(row: Sequence[Any], conversation: str) -> Message:
-    """From a row of `COLUMNS`."""
-    seq, id, sender, name, role, sent_at, edited_at, reply_to, thread, imported, extra, text = row
-    more = json.loads(extra) if extra else {}
-    m = object.__new__(Message)  # it was checked on its way in, and checks are most of the cost
-    m.text, m.conversation, m.sender, m.id = text, conversation, sender, id
-    m.name, m.role, m.reply_to, m.thread = name, role, reply_to, thread
-    m.sent_at = from_micros(sent_at)
-    m.edited_at = None if edited_at is None else from_micros(edited_at)
-    m.mentions, m.metadata = tuple(more.get("mentions", ())), more.get("metadata", {})
-    m.sources = tuple(map(to_source, more.get("sources", ())))
-    m.imported, m.seq = bool(imported), seq
-    return m
-
-
-def to_source(fields: dict[str, Any]) -> Source:
-    source = Source(**fields)
-    return dataclasses.replace(source, span=source.span and (source.span[0], source.span[1]))
-
-
-def _to_row(m: Message) -> Row:
-    edited_at = m.edited_at and to_micros(m.edited_at)
-    who, when = (m.sender, m.name, m.role), (to_micros(m.sent_at), edited_at)
-    return (m.seq, m.id, *who, *when, m.reply_to, m.thread, bool(m.imported), _extra(m), m.text)
-
-
-def _extra(message: Message) -> str | None:
-    if not (message.mentions or message.metadata or message.sources):
-        return None
-    extra = {
-        "mentions": message.mentions,
-        "metadata": dict(message.metadata),
-        "sources": [dataclasses.asdict(source) for source in message.sources],
-    }
-    try:
-        encoded = json.dumps({k: v for k, v in extra.items() if v}, allow_nan=False)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError(f"The metadata of {message.id!r} must be JSON: {error}.") from None
-    if len(encoded) > MAX_TEXT_BYTES:
-        raise TooLargeError(f"The metadata of {message.id!r} is over a message's size: trim it.")
-    return encoded
 
 
 def select(sql: Sql, shelf: Shelf | Locked, rest: str, /, **params: Any) -> list[Message]:
@@ -168,7 +119,7 @@ def append(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> list[range]:
     spans = units.write(sql, shelf, [pieces for _, pieces in batch])
     for (message, _), span in zip(batch, spans, strict=True):
         message.seq = span.start
-        rows.append((shelf.key, span.start, span[-1], *_to_row(message)))
+        rows.append((shelf.key, span.start, span[-1], *to_row(message)))
     sql.insert("messages", ("shelf", "first_unit", "last_unit", *FIELDS), rows)
     if live := [message.seq for message, _ in batch if not message.imported]:
         sql.run("UPDATE shelves SET last_live = :seq WHERE key = :key", seq=live[-1], key=shelf.key)
@@ -186,7 +137,7 @@ def replace(sql: Sql, shelf: Locked, batch: Sequence[Analysed]) -> None:
     sql.many(
         f"UPDATE messages SET {changes} WHERE shelf = :shelf AND seq = :seq",
         (
-            dict(zip(FIELDS, _to_row(message), strict=True))
+            dict(zip(FIELDS, to_row(message), strict=True))
             | {"shelf": shelf.key, "first_unit": span.start, "last_unit": span[-1]}
             for (message, _), span in zip(batch, spans, strict=True)
         ),

@@ -11,8 +11,8 @@ from backscroll.indexing import IndexReport
 from backscroll.memory import Memory
 from backscroll.store import census, models, telegram
 from backscroll.telegram.chats import Chats, is_admin
+from backscroll.telegram.fields import author
 from backscroll.telegram.gate import PRIVACY_MODE, Gate
-from backscroll.telegram.recording import author
 from backscroll.telegram.sending import Place, Sender
 
 USAGE = """\

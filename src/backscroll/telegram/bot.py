@@ -30,11 +30,11 @@ from backscroll.settings import Settings
 from backscroll.telegram.admin import Admin
 from backscroll.telegram.chats import Chats
 from backscroll.telegram.commands import MENU, Commands
+from backscroll.telegram.fields import is_command
 from backscroll.telegram.gate import Gate
 from backscroll.telegram.middleware import Handler, MemoryMiddleware
 from backscroll.telegram.outlet import TelegramOutlet
 from backscroll.telegram.personal import ERASE, KEEP, Personal
-from backscroll.telegram.recording import is_command
 from backscroll.telegram.sending import Sender
 from backscroll.telegram.updates import poll, serve_webhook
 

@@ -13,9 +13,9 @@ from backscroll.importers.telegram_ids import person_id
 from backscroll.memory import Memory
 from backscroll.store import telegram
 from backscroll.telegram.chats import Chats, is_admin, is_present
+from backscroll.telegram.fields import author, is_command
 from backscroll.telegram.limits import Limit
 from backscroll.telegram.middleware import Handler
-from backscroll.telegram.recording import author, is_command
 from backscroll.telegram.sending import SORRY, Place, Sender
 
 logger = logging.getLogger(__name__)

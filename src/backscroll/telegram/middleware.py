@@ -13,7 +13,8 @@ from backscroll.importers.telegram_ids import conversation_id
 from backscroll.memory import Memory
 from backscroll.messages import Message
 from backscroll.telegram.chats import Chats, is_present
-from backscroll.telegram.recording import Recorder, words
+from backscroll.telegram.fields import words
+from backscroll.telegram.recording import Recorder
 
 Handler = Callable[[types.TelegramObject, dict[str, Any]], Awaitable[Any]]
 

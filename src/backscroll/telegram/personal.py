@@ -18,9 +18,10 @@ from backscroll.importers.telegram_ids import conversation_id, person_id
 from backscroll.notify import Undeliverable
 from backscroll.store import aliases
 from backscroll.telegram.chats import Chats, is_admin
+from backscroll.telegram.fields import author, replied_to
 from backscroll.telegram.gate import Gate
 from backscroll.telegram.outlet import source_list
-from backscroll.telegram.recording import Recorder, author, replied_to
+from backscroll.telegram.recording import Recorder
 from backscroll.telegram.rendering import from_markdown
 from backscroll.telegram.sending import Place, Sender
 

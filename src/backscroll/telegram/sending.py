@@ -23,8 +23,8 @@ from backscroll.context.builder import cause
 from backscroll.cursors.watching import cancel_all
 from backscroll.importers.telegram_ids import conversation_id
 from backscroll.telegram.chats import Chats
+from backscroll.telegram.fields import topic
 from backscroll.telegram.limits import Limit
-from backscroll.telegram.recording import topic
 from backscroll.telegram.rendering import Formatted, split
 
 logger = logging.getLogger(__name__)
